@@ -1,0 +1,1 @@
+"""Incident triage that remembers."""

@@ -1,0 +1,1 @@
+"""Suspects, hypotheses, the catalog and the LLM analyzer."""

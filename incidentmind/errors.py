@@ -1,0 +1,48 @@
+"""Every failure that a user can meet. Each class owns its code and its exit status."""
+
+
+class IncidentMindError(Exception):
+    """Something could not be done. `hint` says what to do about it."""
+
+    code = "failed"
+    exit_code = 1
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}" if self.hint else self.message
+
+
+class InputError(IncidentMindError):
+    """A file or an argument cannot be used. The message names the file, the place and the cause."""
+
+    code = "bad_input"
+    exit_code = 2
+
+
+class NotFoundError(InputError):
+    code = "not_found"
+
+
+class ConfigError(InputError):
+    code = "bad_config"
+
+
+class StorageError(IncidentMindError):
+    code = "storage"
+
+
+class ServiceError(IncidentMindError):
+    """A service that the user configured did not answer, or answered with an error."""
+
+    code = "service"
+
+
+class RefusedError(IncidentMindError):
+    """Policy forbids it, or it needs an approval that was not given."""
+
+    code = "refused"
+    exit_code = 4

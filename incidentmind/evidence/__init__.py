@@ -1,0 +1,1 @@
+"""Readers for alerts, logs, cluster state, metrics and topology."""

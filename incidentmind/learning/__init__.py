@@ -1,0 +1,1 @@
+"""What outcomes teach: genomes, skills, boundaries and insights."""

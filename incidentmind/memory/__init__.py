@@ -1,0 +1,1 @@
+"""The event log, its indexes, recall and team sync."""

@@ -1,0 +1,1 @@
+"""Applicability, the action vocabulary and policy."""

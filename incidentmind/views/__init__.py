@@ -1,0 +1,1 @@
+"""Terminal and Markdown renderings of the model."""

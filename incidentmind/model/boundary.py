@@ -1,0 +1,43 @@
+"""Where a fix stops working, and whether it carries over to today."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from incidentmind.model.base import Record
+from incidentmind.model.conditions import Clause, Value
+
+
+class Transfer(StrEnum):
+    TRANSFERABLE = "transferable"
+    PARTIAL = "partial"
+    NON_TRANSFERABLE = "non_transferable"
+
+
+class BoundaryStatus(StrEnum):
+    STATED = "stated"
+    ESTABLISHED = "established"
+    SUSPECTED = "suspected"
+
+
+class Point(Record):
+    """The value that a condition had when a fix was tried."""
+
+    incident: str
+    value: Value
+
+
+class Boundary(Record):
+    """One limit on one condition. A band is two boundaries, one for each side."""
+
+    condition: str
+    status: BoundaryStatus
+    fails_when: Clause
+    # Both lists start with the point nearest the limit. `failures` holds those on the failing side.
+    successes: list[Point] = Field(default_factory=list)
+    failures: list[Point] = Field(default_factory=list)
+    # How often luck alone would separate this well, allowing for all that was tried. None when stated.
+    chance: float | None = None
+    # Whether a person gave the condition, with --set or --when.
+    given: bool = True
+    text: str

@@ -36,8 +36,14 @@ class Boundary(Record):
     # Both lists start with the point nearest the limit. `failures` holds those on the failing side.
     successes: list[Point] = Field(default_factory=list)
     failures: list[Point] = Field(default_factory=list)
+    stated_in: list[str] = Field(default_factory=list)
     # How often luck alone would separate this well, allowing for all that was tried. None when stated.
     chance: float | None = None
     # Whether a person gave the condition, with --set or --when.
     given: bool = True
     text: str
+
+    @property
+    def incidents(self) -> list[str]:
+        """The incidents whose failures set the limit."""
+        return list(dict.fromkeys([*self.stated_in, *(point.incident for point in self.failures)]))

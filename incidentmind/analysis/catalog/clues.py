@@ -93,20 +93,21 @@ class ClueFinder:
         # Few lines hit, so only those pay for the search for all-clears.
         if hits and (stated := without_all_clears(raw)) != raw:
             hits &= set(index.find(searchable(stated), context))
-        weights = {kind: SPECIFICITY[key] for kind, key in self._best_keys(hits, text).items()}
+        weights = {kind: SPECIFICITY[key] for kind, key in self._best_keys(hits, text, "unless").items()}
         best = max(weights.values(), default=0.0)
         return {kind: weight if weight == best else weight * EXPLAINED_WEIGHT for kind, weight in weights.items()}
 
     def _read_metric(self, name: str, keys: tuple[str, ...]) -> dict[str, str]:
         if holds(_HEADROOM, name):  # more free memory is no fault
             keys = tuple(key for key in keys if key == "down")
-        return self._best_keys({hit for hit in self._index(METRIC_KEYS).find(name) if hit[1] in keys}, name)
+        hits = {hit for hit in self._index(METRIC_KEYS).find(name) if hit[1] in keys}
+        return self._best_keys(hits, name, "unless_metric")
 
-    def _best_keys(self, hits: set[tuple[str, str]], text: str) -> dict[str, str]:
+    def _best_keys(self, hits: set[tuple[str, str]], text: str, veto: str) -> dict[str, str]:
         return {
             kind: key
             for kind, key in sorted(hits, key=lambda hit: (SPECIFICITY[hit[1]], hit))
-            if not any(holds(parse_signal(line), text) for line in self._modes[kind].signals.get("unless", ()))
+            if not any(holds(parse_signal(line), text) for line in self._modes[kind].signals.get(veto, ()))
         }
 
     def _index(self, keys: tuple[str, ...]) -> SignalIndex[tuple[str, str]]:

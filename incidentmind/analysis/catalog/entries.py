@@ -13,7 +13,8 @@ MAX_FILE_BYTES = 1 << 20
 
 TEXT_KEYS = ("signals", "hints", "symptoms")
 METRIC_KEYS = ("at_limit", "up", "down", "up_weakly")
-_SIGNAL_KEYS = (*TEXT_KEYS, *METRIC_KEYS, "unless")
+_VETO_KEYS = ("unless", "unless_metric")
+_SIGNAL_KEYS = (*TEXT_KEYS, *METRIC_KEYS, *_VETO_KEYS)
 _KEYS = ("cause", "check", "fixes", "sample", *_SIGNAL_KEYS)
 
 
@@ -72,7 +73,7 @@ def _mode(file: Path, kind: str, table: object) -> FailureMode:
         if not lines.get(key):
             raise _mistake(file, kind, key, "missing or empty", "Every entry needs a cause and a fix.")
     signals = {key: lines[key] for key in _SIGNAL_KEYS if lines.get(key)}
-    if signals.keys() <= {"unless"}:
+    if signals.keys() <= set(_VETO_KEYS):
         raise _mistake(file, kind, "signals", "missing or empty", "Give a phrase that shows this failure.")
     cause, check, sample = (" ".join(lines.get(key, ())) for key in ("cause", "check", "sample"))
     return FailureMode(kind, cause, check, lines["fixes"], sample, signals)

@@ -1,12 +1,142 @@
 """Times as people and programs write them. A time with no zone is taken as UTC."""
 
-from datetime import UTC, datetime
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+
+from incidentmind.errors import InputError
+from incidentmind.evidence.documents import quoted
+
+MAX_TIME_CHARS = 80
+YEARS = range(1971, 2200)  # year 1 and 1970 are how programs write "no time"
+EPOCH_SECONDS = (1e8, 7e9)  # each finer unit's range is clear of the others
+EPOCH_UNITS = (1, 1e3, 1e6, 1e9)
+SPREADSHEET_DAYS = (36526, 73050)  # the years 2000 to 2099, counted as spreadsheets do
+SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
+MONTHS = 12
+DAY_SECONDS = 86400
+HOUR_SECONDS = 3600
+ISO_HINT = "Write times like 2026-11-17T03:10:00Z."
+
+# Hours from UTC. Names that several zones share (CST, IST) are left out.
+ZONES = {
+    **{"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3},
+    **{"SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+}
+
+_NUMBER = r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?"
+_YEAR_LAST = r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)"
+_RESPELLINGS = (
+    (r" m=[+-][\d.]+$| \([A-Za-z ]{6,}\)$|\[[\w/]+\]$", ""),  # what Go, JavaScript and Java append
+    (r"(?<=[+-]\d{4}) (?:[A-Z]{2,5}|[+-]\d{2,4})$", ""),  # Go names the zone after its offset
+    (r"(?:UTC|GMT)(?=[+-]\d)", ""),  # dateutil would turn the sign round
+    (r" ?(?:UTC|GMT)$", "Z"),
+    (r"(?<=/\d{4}):", " "),  # access logs
+    (r"^(\d{4})[/.](\d\d)[/.](\d\d)", r"\1-\2-\3"),
+)
 
 
 def parse_time(value: object) -> datetime | None:
-    """The moment, in UTC, or None where the value is not a time."""
+    """The moment, in UTC, or None where the value is not a time or could be either of two."""
+    return _parse(value, day_first=None)
+
+
+def parse_times(cells: Sequence[str], place: Callable[[int], str] | None = None) -> list[datetime | None]:
+    """A column of times, None for a blank cell. `place` says where the cell at an index is, for errors."""
+    distinct = dict.fromkeys(cell for cell in cells if cell.strip())
+    moments = {cell: parse_time(cell) or _from_spreadsheet(cell) for cell in distinct}
+    unread = [cell for cell, moment in moments.items() if moment is None]
+    orders = {_order_of(cell) for cell in distinct} - {None} if unread else set()
+    for cell in unread:
+        moments[cell] = _parse(cell, day_first=True in orders) if len(orders) == 1 else None
+        if moments[cell] is None:
+            where = f"{place(cells.index(cell))}: " if place else ""
+            cause = "could be day/month or month/day" if _parse(cell, day_first=True) else "is not a date and time"
+            raise InputError(f"{where}{quoted(cell)} {cause}.", ISO_HINT)
+    return [moments.get(cell) for cell in cells]
+
+
+def _parse(value: object, day_first: bool | None) -> datetime | None:
     try:
-        moment = datetime.fromisoformat(str(value).strip())
+        if isinstance(value, str):
+            moment = _from_text(value.strip(), day_first)
+        elif isinstance(value, int | float):
+            moment = _from_epoch(value)
+        else:
+            moment = value if isinstance(value, datetime) else None
+        if moment is None or moment.year not in YEARS:
+            return None
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, ArithmeticError):
+        return None
+
+
+def _from_epoch(number: float) -> datetime | None:
+    low, high = EPOCH_SECONDS
+    unit = next((unit for unit in EPOCH_UNITS if low <= number / unit < high), None)
+    return datetime.fromtimestamp(number / unit, UTC) if unit else None
+
+
+def _from_spreadsheet(cell: str) -> datetime | None:
+    days = float(cell.replace(",", ".")) if re.fullmatch(_NUMBER, cell.strip()) else 0
+    low, high = SPREADSHEET_DAYS
+    return SPREADSHEET_DAY_ZERO + timedelta(seconds=round(days * DAY_SECONDS)) if low <= days <= high else None
+
+
+def _from_text(text: str, day_first: bool | None) -> datetime | None:
+    if not text or len(text) > MAX_TIME_CHARS:
+        return None
+    if text[4:5] != "-" and re.fullmatch(_NUMBER, text):
+        if re.fullmatch(r"20\d\d[01]\d[0-3]\d(?:[0-2]\d{5})?", text):
+            return _from_iso(f"{text[:8]}T{text[8:] or '00'}")
+        return _from_epoch(float(text.replace(",", ".")))
+    if moment := _from_iso(text):
+        return moment
+    for pattern, replacement in _RESPELLINGS:
+        text = re.sub(pattern, replacement, text)
+    if date := re.search(_YEAR_LAST, text):
+        first, _, second, year = date.groups()
+        own_order = _order_of(text)
+        day_first = day_first if own_order is None else own_order
+        if day_first is None and int(first) != int(second):
+            return None
+        day, month = (first, second) if day_first else (second, first)
+        text = text.replace(date[0], f"20{year}"[-4:] + f"-{month:0>2}-{day:0>2}")
+    return _from_iso(text) or _from_words(text)
+
+
+def _order_of(text: str) -> bool | None:
+    """True where a date in digits must have its day first, False its month, None where it does not say."""
+    date = re.search(_YEAR_LAST, text[:MAX_TIME_CHARS])
+    if date is None:
+        return None
+    if int(date[3]) > MONTHS:
+        return False
+    return True if int(date[1]) > MONTHS or date[2] == "." else None  # no country puts the month first with dots
+
+
+def _from_iso(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text)
     except ValueError:
         return None
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _from_words(text: str) -> datetime | None:
+    if not re.search(r"(?i)\d{4}[-/.]\d|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec).*\d", text):
+        return None
+    from dateutil import parser
+
+    # dateutil fills what is missing from a default, so a whole date reads the same under two of them.
+    one, other = (
+        parser.parse(text, default=datetime(year, month, month, tzinfo=UTC), tzinfos=_zone_offset)
+        for year, month in ((2000, 1), (2004, 3))
+    )
+    return one if one == other else None
+
+
+def _zone_offset(name: str | None, offset: int | None) -> int:
+    if offset is None and name and name not in ZONES:
+        raise ValueError(f"unknown zone {name}")
+    return ZONES.get(name or "UTC", 0) * HOUR_SECONDS if offset is None else offset

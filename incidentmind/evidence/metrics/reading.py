@@ -1,0 +1,38 @@
+"""Tells the kinds of metrics file apart."""
+
+import re
+
+from incidentmind.evidence.documents import looks_like_json, parse_json_values
+from incidentmind.evidence.metrics.columns import series_from_csv
+from incidentmind.evidence.metrics.prometheus import (
+    is_exposition,
+    is_query_result,
+    series_from_exposition,
+    series_from_prometheus,
+)
+from incidentmind.evidence.metrics.series import UNNAMED, Series, check_count
+from incidentmind.evidence.metrics.snapshots import series_from_json, series_from_pairs
+from incidentmind.evidence.sources import MB, Source
+
+MAX_METRICS_BYTES = 128 * MB
+
+
+def read_series(source: Source) -> list[Series]:
+    """The series in a file of any kind that we know. One with no data gives none."""
+    found = _read(source.text(MAX_METRICS_BYTES), source.name)
+    check_count(len(found), source.name)
+    # A query such as rate(...) drops the metric's name, and then the file's is the best there is.
+    return [series._replace(name=source.service or UNNAMED) if series.name == UNNAMED else series for series in found]
+
+
+def _read(text: str, name: str) -> list[Series]:
+    if not text or text.isspace():
+        return []
+    if looks_like_json(text) or re.match(r"\s*+\[[\s\[]*+[\d-]", text):
+        documents = parse_json_values(text, name)
+        if all(map(is_query_result, documents)):
+            return [series for document in documents for series in series_from_prometheus(document, name)]
+        return series_from_json(documents[0] if len(documents) == 1 else documents, name)
+    if is_exposition(text):
+        return series_from_exposition(text, name)
+    return series_from_pairs(text, name) or series_from_csv(text, name)

@@ -1,0 +1,109 @@
+"""Whether a series moved, from what to what, and by how much against its own noise."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from math import ceil, isfinite, sqrt
+from typing import NamedTuple
+
+MOVED_FROM = 3.0
+MIN_BEFORE = 3  # points
+MIN_AFTER = 2
+MIN_WINDOW = 3  # the fewest points whose median ignores a spike
+WINDOWS = 4  # the time since the start is judged in this many parts, as a fault may come late or pass
+KEPT_POINTS = 40  # of each side of a long series, evenly spread
+KEPT_LATEST = 8
+EPISODE_SHARE = 0.25  # how clear the start of a passing episode must be, against its end
+RAMP_SHARE = 0.25  # a point this far from the old level to the new is part of the change
+
+QUARTILES_PER_SIGMA = 1.35
+TAIL, TAIL_SIGMAS = 0.92, 1.4  # spiky noise shows in this quantile, not in the quartiles
+FEW_POINTS = 2.5  # a baseline of n points understates its noise by about this over n
+FLOOR = 0.03  # of the level: under a tenth is no move, however still the baseline
+FLOOR_WHEN_FULL = 0.003  # for availability and the like, where 100 to 99 is a move
+FULL_LEVELS = ((0.98, 1.0), (98.0, 100.0))
+NEXT_TO_NOTHING = 0.001  # a baseline below this share of the new level says nothing of the scale
+
+
+class Shift(NamedTuple):
+    before: float | None
+    now: float
+    score: float
+
+
+def find_shift(values: Sequence[float], start: int | None) -> Shift:
+    """`values` are finite. `start` is the index of the first since the incident began, where that is known."""
+    if len(values) == 1:
+        return Shift(None, values[0], 0.0)
+    if start is not None and MIN_BEFORE <= start <= len(values) - MIN_AFTER:
+        earlier, later = _thinned(values[:start]), _thinned(values[start:])
+    else:
+        points = _thinned(values)
+        split = _change_point(points)
+        earlier, later = points[:split], points[split:]
+
+    old_level = _median(earlier[: max(MIN_BEFORE, len(earlier) // 3)])
+    now = max(_levels(later), key=lambda level: abs(level - old_level))
+    baseline = sorted(_without_ramp(earlier, old_level, now))
+    before = _median(baseline)
+    scale = max(_noise(baseline, rising=now > before), _floor(before, now, len(baseline)))
+    score = abs(now - before) / scale if scale else 0.0
+    if score >= MOVED_FROM and isfinite(score):
+        return Shift(before, now, score)
+    return Shift(before, _median(later), 0.0)
+
+
+def _thinned(values: Sequence[float]) -> list[float]:
+    stride = ceil(len(values) / KEPT_POINTS)
+    return [*values[:-KEPT_LATEST:stride], *values[-KEPT_LATEST:]]
+
+
+def _median(values: Sequence[float]) -> float:
+    ordered = sorted(values)
+    return ordered[len(ordered) // 2] / 2 + ordered[(len(ordered) - 1) // 2] / 2
+
+
+def _change_point(points: list[float]) -> int:
+    """Where the running sum of differences from the mean turns. Lone spikes are clipped first."""
+    if len(points) < MIN_BEFORE + MIN_WINDOW:
+        return (len(points) + 1) // 2
+    ordered = sorted(points)
+    low, high = ordered[1], ordered[-2]
+    clipped = [low if point < low else high if point > high else point for point in points]
+    mean = sum(clipped) / len(clipped)
+    sums = list(accumulate([point - mean for point in clipped]))
+    first, second = sorted((sums.index(min(sums)), sums.index(max(sums))))
+    turn = first if first >= MIN_BEFORE - 1 and abs(sums[first]) >= EPISODE_SHARE * abs(sums[second]) else second
+    if abs(sums[turn]) < EPISODE_SHARE * abs(sums[first]):
+        turn = first
+    return min(max(turn + 1, MIN_BEFORE), len(points) - MIN_WINDOW)
+
+
+def _levels(later: list[float]) -> list[float]:
+    """The level of each part of the time since the start, the latest first."""
+    width = max(MIN_WINDOW, ceil(len(later) / WINDOWS))
+    return [_median(later[max(0, end - width) : max(end, width)]) for end in range(len(later), 0, -width)]
+
+
+def _without_ramp(earlier: list[float], old_level: float, now: float) -> list[float]:
+    """An alert fires minutes after the change begins, so the last points before it may belong to the change."""
+    end, change = len(earlier), now - old_level
+    while change and end > max(MIN_BEFORE, len(earlier) // 4) and (earlier[end - 1] - old_level) / change > RAMP_SHARE:
+        end -= 1
+    return earlier[:end]
+
+
+def _noise(baseline: list[float], rising: bool) -> float:
+    """About one standard deviation of a sorted baseline, or more if it spikes in the direction of the move."""
+    last = len(baseline) - 1
+    spread = (baseline[last - last // 4] - baseline[last // 4]) / QUARTILES_PER_SIGMA
+    tail = round(last * TAIL)
+    reach = abs(baseline[tail if rising else last - tail] - baseline[last // 2]) / TAIL_SIGMAS
+    return max(spread, reach) * (1 + FEW_POINTS / len(baseline))
+
+
+def _floor(before: float, now: float, points: int) -> float:
+    if now < before and any(low <= before <= high for low, high in FULL_LEVELS):
+        return FLOOR_WHEN_FULL * before
+    old, new = abs(before), abs(now)
+    level = new if old < NEXT_TO_NOTHING * new else max(old, sqrt(old) * sqrt(new))
+    return FLOOR * level * max(1, MIN_BEFORE / points) ** 2

@@ -1,0 +1,86 @@
+"""Kubernetes events: which still matter, and to whom."""
+
+import re
+
+from incidentmind.evidence.state import nodes, pods, workloads
+from incidentmind.evidence.state.findings import Findings
+from incidentmind.evidence.state.objects import Event, Resource
+from incidentmind.model.evidence import Level
+
+LIVE_SECONDS = 600
+
+_TELLING_NORMAL_EVENTS = frozenset({"FailedBinding", "ExternalProvisioning", "NotTriggerScaleUp", "Preempted"})
+_RETRIED = frozenset({"FailedCreate", "FailedScheduling"})  # each try replaces the verdict of the last
+_NODE_DAMAGE = frozenset({"SystemOOM", "OOMKilling", "EvictionThresholdMet"})
+_NOT_ITS_FAULT = r"were unschedulable|node-role\.kubernetes\.io/|node\.kubernetes\.io/"
+
+
+def live_events(found: Resource) -> list[Event]:
+    """The troubling events that are not over."""
+    events = [event for event in found.events if _is_trouble(event)]
+    if not events:
+        return []
+    newest = {event.reason: event for event in sorted(events, key=lambda event: -event.age)}
+    current = [event for event in events if event.reason not in _RETRIED or event is newest[event.reason]]
+    is_unhealthy = _is_unhealthy(found)
+    return [event for event in current if _is_live(found, event, is_unhealthy)]
+
+
+def _is_trouble(event: Event) -> bool:
+    return event.type == "Warning" or event.reason in _TELLING_NORMAL_EVENTS or _is_probe_kill(event)
+
+
+def _is_probe_kill(event: Event) -> bool:
+    return event.reason == "Killing" and " probe" in event.message
+
+
+def _is_live(found: Resource, event: Event, is_unhealthy: bool) -> bool:
+    if not found.is_seen:
+        progress = {"FailedScheduling": "Scheduled", "FailedCreate": "SuccessfulCreate"}.get(event.reason)
+        has_passed = any(other.reason == progress and other.age <= event.age for other in found.events)
+        return not has_passed and event.age <= pods.RECENT_SECONDS
+    if event.reason == "FailedScheduling":
+        return pods.is_unscheduled(found)
+    if event.reason == "FailedCreate" and found.kind in workloads.SCALED:
+        return workloads.lacks_pods(found)
+    if found.kind == "node":
+        return event.is_recurring or (event.age <= LIVE_SECONDS and (is_unhealthy or event.reason in _NODE_DAMAGE))
+    if found.kind not in ("pod", "persistentvolumeclaim", *workloads.SCALED) or _is_probe_kill(event):
+        is_unhealthy = is_unhealthy or event.age <= LIVE_SECONDS
+    return is_unhealthy or event.is_recurring
+
+
+def _is_unhealthy(found: Resource) -> bool:
+    if found.kind == "pod":
+        return bool(pods.statuses(found))
+    if found.kind == "node":
+        return nodes.is_down(found) or bool(nodes.pressures(found))
+    if found.kind == "persistentvolumeclaim":
+        return found.get("Status") != "Bound"
+    return workloads.has_failed(found) if found.kind == "job" else workloads.is_short(found)
+
+
+def report_events(found: Resource, live: list[Event], findings: Findings) -> None:
+    still = set(live)
+    for event in filter(_is_trouble, found.events):
+        level = Level.ERROR if event in still else Level.INFO
+        message = event.message.removeprefix("(combined from similar events): ")
+        reason = re.sub(r"\W", "", event.reason)
+        if reason == "FailedScheduling":
+            for cause in scheduling_causes(message):
+                # Every cluster has nodes that are closed to ordinary pods.
+                is_aside = level is Level.ERROR and re.search(_NOT_ITS_FAULT, cause)
+                cause_level = Level.WARNING if is_aside else level
+                findings.add(cause_level, found.place, event, "{} FailedScheduling", found.name, quote=cause)
+        elif level is Level.ERROR and re.search("(?:exceeded|failed) quota", message) and found.namespace:
+            findings.add(Level.FATAL, found.namespace, event, f"{{}} {reason}", found.name, quote=message)
+            findings.explained.add(found.place)
+        else:
+            earlier = "" if level is Level.ERROR else "earlier "
+            findings.add(level, found.place, event, f"{{}} {earlier}{reason}", found.name, quote=message)
+
+
+def scheduling_causes(message: str) -> list[str]:
+    """The reasons in `0/4 nodes are available: 1 ..., 3 .... preemption: ...`."""
+    verdict = message.partition(" preemption:")[0].split("nodes are available: ", 1)[-1]
+    return [cause.strip(". ") for cause in re.split(r", (?=\d)", verdict)]

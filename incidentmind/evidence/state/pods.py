@@ -1,0 +1,134 @@
+"""What is wrong with pods, and the context that tells like faults apart."""
+
+import re
+
+from incidentmind.evidence.state.findings import Findings
+from incidentmind.evidence.state.objects import Block, Resource
+from incidentmind.evidence.state.places import node_of
+from incidentmind.evidence.state.values import number, quantity, ratio, seconds
+from incidentmind.model.evidence import Level
+
+RECENT_SECONDS = 3600  # as long as Kubernetes keeps events
+STARTING_SECONDS = 15
+GRACE_SECONDS = 30
+LOW_MEMORY_BYTES = 32 << 20
+
+FINISHED = frozenset({"Completed", "Succeeded"})
+_STARTING = ("ContainerCreating", "PodInitializing", "Init:")
+_AUTOMATIC_TOLERATION = "node.kubernetes.io/"
+
+
+def statuses(pod: Resource) -> list[str]:
+    """What is amiss, in the words of the STATUS column. Empty for a healthy pod."""
+    found = [pod.column("STATUS"), _described_status(pod)]
+    if FINISHED.intersection(found) and not restarts(pod):
+        return []
+    ready, total = ratio(pod.column("READY")) or (0, 0)
+    is_unready = ready < total or any(box["Ready"].value == "False" for _, box in pod.fields["Containers"].items)
+    amiss = [re.sub(r"\d+/\d+", "waiting", status) for status in found if status not in ("", "Running")]
+    return list(dict.fromkeys(amiss)) or (["Running but not ready"] if is_unready else [])
+
+
+def _described_status(pod: Resource) -> str:
+    phase = pod.fields["Status"].value.partition(" ")[0]
+    if phase in ("Terminating", "Succeeded") or "Reason" in pod.fields:
+        return pod.fields["Reason"].value or phase
+    for prefix, section in (("Init:", "Init Containers"), ("", "Containers")):
+        for _, container in pod.fields[section].items:
+            reason = container["State"]["Reason"].value
+            if reason and reason != "Completed":
+                return prefix + ("waiting" if prefix and reason == "PodInitializing" else reason)
+            if prefix and container["State"].value == "Running" and container["Ready"].value == "False":
+                return "Init:waiting"
+    return phase
+
+
+def restarts(pod: Resource) -> int:
+    described = sum(number(container["Restart Count"].value) or 0 for _, container in pod.containers)
+    return max(described, number(pod.column("RESTARTS")) or 0)
+
+
+def is_unscheduled(pod: Resource) -> bool:
+    return "Pending" in statuses(pod) and not node_of(pod)
+
+
+def is_ignored_by_scheduler(pod: Resource) -> bool:
+    has_verdict = pod.events or any("PodScheduled" in line for line in pod.fields["Conditions"].lines)
+    return is_unscheduled(pod) and pod.is_described and not has_verdict
+
+
+def check_pod(pod: Resource, findings: Findings) -> None:
+    amiss = statuses(pod)
+    for status in amiss:
+        findings.add(_status_level(pod, status), pod.place, pod, f"pod {{}} is {_word(status)}", pod.name)
+    if restarts(pod):
+        level = _restart_level(pod, bool(amiss))
+        findings.add(level, pod.place, pod, "pod {} has restarted {} times", pod.name, restarts(pod))
+        for name, container in pod.containers:
+            _report_exit(pod, name, container["Last State"], level, findings)
+    if not amiss:
+        return
+    if message := pod.fields["Message"].value:
+        findings.add(Level.ERROR, pod.place, pod, "pod {}", pod.name, quote=message)
+    for name, container in pod.containers:
+        if container["State"]["Reason"].value != "Completed":
+            _report_exit(pod, name, container["State"], Level.ERROR, findings)
+        limit = container["Limits"]["memory"].value
+        if 0 < (quantity(limit) or 0) < LOW_MEMORY_BYTES:
+            findings.add(Level.WARNING, pod.place, pod, "container {} has a very low memory limit of {}", name, limit)
+    if is_unscheduled(pod) and pod.is_described:
+        _report_constraints(pod, findings)
+
+
+def _word(status: str) -> str:
+    return re.sub(r"[^\w: ]", "", status)
+
+
+def _status_level(pod: Resource, status: str) -> Level:
+    if status == "Terminating":
+        lasts = seconds(pod.fields["Status"].value.partition("(")[2])
+        return Level.INFO if lasts is not None and lasts <= GRACE_SECONDS else Level.ERROR
+    age = seconds(pod.column("AGE"))
+    is_starting = status.startswith(_STARTING) and age is not None and age <= STARTING_SECONDS and not restarts(pod)
+    return Level.INFO if is_starting else Level.ERROR
+
+
+def _restart_level(pod: Resource, is_unhealthy: bool) -> Level:
+    if is_unhealthy:
+        return Level.ERROR
+    since = seconds(pod.column("RESTARTS").partition("(")[2])
+    age = seconds(pod.column("AGE"))
+    if since is None and not pod.events and (age is None or age > RECENT_SECONDS):
+        return Level.INFO if pod.is_described or restarts(pod) == 1 else Level.WARNING
+    if since is not None and since > RECENT_SECONDS:
+        return Level.INFO
+    was_killed = any(container["Last State"]["Reason"].value == "OOMKilled" for _, container in pod.containers)
+    return Level.ERROR if was_killed or restarts(pod) > 1 else Level.WARNING
+
+
+def _report_exit(pod: Resource, name: str, state: Block, level: Level, findings: Findings) -> None:
+    if state.value == "Terminated":
+        how = f"{_word(state['Reason'].value)}, exit code {number(state['Exit Code'].value)}"
+        message = " ".join(state["Message"].values)
+        findings.add(level, pod.place, pod, f"container {{}} last terminated with {how}", name, quote=message)
+
+
+def _report_constraints(pod: Resource, findings: Findings) -> None:
+    def note(what: str, *values: str) -> None:
+        findings.add(Level.WARNING, pod.place, pod, f"pending pod {{}} {what}", pod.name, *values)
+
+    said = " ".join(event.message for event in pod.events)
+    if is_ignored_by_scheduler(pod):
+        note("has no scheduling event at all")
+    if selector := pod.fields["Node-Selectors"].values:
+        note("has the node selector {}", ",".join(selector))
+    elif "node affinity" in said:
+        note("has no node selector, so its node affinity is what rules nodes out")
+    if tolerations := [line for line in pod.fields["Tolerations"].values if _AUTOMATIC_TOLERATION not in line]:
+        note("has the tolerations {}", ", ".join(tolerations))
+    elif "taint" in said:
+        note("has no tolerations of its own")
+    for _, container in pod.containers:
+        for resource in ("cpu", "memory"):
+            if f"Insufficient {resource}" in said and (amount := container["Requests"][resource].value):
+                note(f"requests {{}} of {resource}", amount)

@@ -1,0 +1,103 @@
+"""Controllers that lack replicas, Jobs that failed, and autoscalers with no room left."""
+
+import re
+
+from incidentmind.evidence.state.findings import Findings
+from incidentmind.evidence.state.objects import Cluster, Resource
+from incidentmind.evidence.state.values import number, ratio
+from incidentmind.model.evidence import Level
+
+SCALED = ("deployment", "statefulset", "daemonset", "replicaset")
+
+
+def replicas(controller: Resource) -> tuple[int, int]:
+    """How many are ready, and how many are wanted."""
+    if listed := ratio(controller.column("READY")):
+        return listed
+    if controller.column("DESIRED"):
+        ready = controller.column("READY") or controller.column("AVAILABLE")
+        return number(ready) or 0, number(controller.column("DESIRED")) or 0
+    fields = controller.fields
+    wanted = number(fields["Replicas"].value, "desired") or number(fields["Desired Number of Nodes Scheduled"].value)
+    counts = (
+        number(fields["Replicas"].value, "available"),
+        number(fields["Number of Nodes Scheduled with Available Pods"].value),
+        number(fields["Pods Status"].value, "Running"),
+    )
+    return next((count for count in counts if count is not None), wanted or 0), wanted or 0
+
+
+def is_short(controller: Resource) -> bool:
+    ready, wanted = replicas(controller)
+    return ready < wanted
+
+
+def lacks_pods(controller: Resource) -> bool:
+    """Whether pods are yet to be created, and not merely unready."""
+    summary = controller.fields["Replicas"].value
+    counts = (number(controller.column("CURRENT")), number(summary, "current"), number(summary, "total"))
+    created = next((count for count in counts if count is not None), None)
+    return is_short(controller) if created is None else created < replicas(controller)[1]
+
+
+def has_failed(job: Resource) -> bool:
+    if job.column("STATUS"):
+        return job.column("STATUS") in ("Failed", "FailureTarget")
+    pods = job.fields["Pods Statuses"].value
+    return bool(number(pods, "Failed")) and not number(pods, "Succeeded")
+
+
+def check_controller(controller: Resource, cluster: Cluster, findings: Findings) -> None:
+    place, name = controller.place, controller.name
+    if controller.kind == "replicaset" and (owner := cluster.find("deployment", place, controller.namespace)):
+        if is_short(controller) and owner.is_seen and not is_short(owner):
+            findings.add(Level.ERROR, place, controller, "rollout of {} is stuck: {} is not ready", place, name)
+        if owner.is_seen:
+            return
+    ready, wanted = replicas(controller)
+    if ready < wanted:
+        findings.add(Level.ERROR, place, controller, "workload {} has too few replicas: {} of {}", place, ready, wanted)
+    elif controller.column("READY") == "0/0" or controller.fields["Replicas"].value.startswith("0 desired"):
+        findings.add(Level.WARNING, place, controller, "workload {} is scaled to zero", place)
+    if any("ProgressDeadlineExceeded" in line for line in controller.fields["Conditions"].lines):
+        findings.add(Level.ERROR, place, controller, "rollout of {} is stuck: ProgressDeadlineExceeded", place)
+
+
+def check_service_account(member: Resource, cluster: Cluster, findings: Findings) -> None:
+    name = member.spec["Service Account"].value
+    if name and cluster.lacks("serviceaccount", name, member.namespace):
+        what = "workload {} runs as service account {}, which does not exist"
+        findings.add(Level.FATAL, member.place, member, what, member.place, name)
+    account = cluster.find("serviceaccount", name, member.namespace)
+    is_refused = any(re.search("authoriz|access denied|Forbidden", event.message) for event in member.events)
+    if is_refused and account and account.is_described and not account.fields["Image pull secrets"].value:
+        findings.add(Level.WARNING, member.place, account, "service account {} has no imagePullSecrets", name)
+
+
+def check_job(job: Resource, findings: Findings) -> None:
+    if has_failed(job):
+        findings.add(Level.ERROR, job.place, job, "job {} has failed", job.name)
+
+
+def check_autoscaler(scaler: Resource, findings: Findings) -> None:
+    most = number(scaler.get("Max replicas", "MAXPODS"))
+    now = number(scaler.column("REPLICAS") or scaler.fields["Deployment pods"].value)
+    targets = " ".join([scaler.columns.get("TARGETS", ""), *scaler.fields["Metrics"].values])
+    if "<unknown>" in targets:
+        findings.add(Level.WARNING, scaler.place, scaler, "autoscaler {} cannot read its metrics", scaler.name)
+    loads = re.findall(r"(\d{1,9})%(?: \(\w+\))? ?/ ?(\d{1,9})%", targets)
+    wants_more = any(int(load) > int(target) for load, target in loads) or any(
+        "TooManyReplicas" in line for line in scaler.fields["Conditions"].lines
+    )
+    if most and now and now >= most and (wants_more or most != number(scaler.get("Min replicas", "MINPODS"))):
+        level = Level.ERROR if wants_more else Level.WARNING
+        findings.add(level, scaler.place, scaler, "autoscaler {} is at its maximum of {} replicas", scaler.name, most)
+
+
+def check_other(found: Resource, findings: Findings) -> None:
+    """Custom resources mostly follow the convention of a READY or a STATUS column."""
+    status = found.column("STATUS")
+    if found.column("READY") == "False":
+        findings.add(Level.ERROR, found.place, found, f"{found.kind} {{}} is not ready", found.name, quote=status)
+    elif status in ("Failed", "Error", "Degraded", "Unhealthy", "Terminating"):
+        findings.add(Level.ERROR, found.place, found, f"{found.kind} {{}} is {status}", found.name)

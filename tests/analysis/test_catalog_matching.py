@@ -40,6 +40,26 @@ def test_errors_of_many_stacks_name_their_mode(line, kind):
 
 
 @pytest.mark.parametrize(
+    ("finding", "kind"),
+    [
+        ("node <*> is NotReady", "node-down"),
+        ("node <*> has DiskPressure", "node-pressure"),
+        ("unit kubelet is inactive (dead)", "unit-down"),
+        ("selector of Service <*> matches no pods, though its workload has some", "service-no-endpoints"),
+        ("targetPort <*> of Service <*> matches no container port (they have <*>)", "service-port-mismatch"),
+        ("Service <*> uses protocol UDP on port <*>, but its container uses TCP", "service-port-mismatch"),
+        ("Liveness probe uses port <*>, which container <*> does not expose", "liveness-probe"),
+        ("quota <*> is used up for pods (<*> of <*>), and <*> lacks pods", "quota-exceeded"),
+        ("claim <*> asks for storage class <*>, which does not exist", "volume-unbound"),
+        ("workload <*> runs as service account <*>, which does not exist", "service-account-missing"),
+        ("<*> FailedScheduling: 1 node(s) had untolerated taint {node-role.kubernetes.io/master: }", "pods-pending"),
+    ],
+)
+def test_findings_in_cluster_state_name_their_mode(finding, kind):
+    assert match(said(finding, is_state=True))[0].mode.kind == kind
+
+
+@pytest.mark.parametrize(
     ("title", "kind"),
     [
         ("KubePodCrashLooping", "crash-loop"),

@@ -26,7 +26,6 @@ SPECIFICITY = {
     "up_weakly": 0.22,
 }
 LEVEL_WEIGHT = {Level.FATAL: 1.0, Level.ERROR: 0.95, None: 0.85, Level.WARNING: 0.6}
-STATE_WARNING_WEIGHT = 0.85  # Kubernetes has no event worse than a warning
 ALERT_WEIGHT = 0.85
 OLD_PATTERN_WEIGHT = 0.5
 EXPLAINED_WEIGHT = 0.5  # for a vaguer reading of a line that a more specific mode accounts for
@@ -121,11 +120,9 @@ class ClueFinder:
 
 
 def _pattern_weight(pattern: Pattern) -> float:
-    is_state_warning = pattern.is_state and pattern.level is Level.WARNING
-    level = STATE_WARNING_WEIGHT if is_state_warning else LEVEL_WEIGHT[pattern.level]
     volume = math.log(min(max(pattern.count, 1), FLOOD_COUNT), FLOOD_COUNT)
     age = OLD_PATTERN_WEIGHT if pattern.is_new is False else 1.0
-    return level * age * (SINGLE_EVENT_WEIGHT + (1 - SINGLE_EVENT_WEIGHT) * volume)
+    return LEVEL_WEIGHT[pattern.level] * age * (SINGLE_EVENT_WEIGHT + (1 - SINGLE_EVENT_WEIGHT) * volume)
 
 
 def _movements(metric: Metric) -> tuple[str, ...]:

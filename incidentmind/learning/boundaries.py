@@ -143,17 +143,17 @@ def _outclasses(better: _Candidate, other: _Candidate) -> bool:
 def _boundary(
     clause: Clause, trials: Sequence[Trial], status: BoundaryStatus, chance: float | None = None, given: bool = True
 ) -> Boundary:
-    successes, failures = [], []
+    successes: list[Point] = []
+    failures: list[Point] = []
     for trial in trials:
         past = clause.holds(trial.conditions)
         if past is not None and (trial.worked or past):
             point = Point(incident=trial.incident, value=trial.conditions[clause.key])
             (successes if trial.worked else failures).append(point)
     if clause.op not in ("=", "!="):
-        by_value = cmp_to_key(lambda left, right: compare(left, right) or 0)
         fails_low = clause.op.startswith("<")
-        successes.sort(key=lambda point: by_value(point.value), reverse=not fails_low)
-        failures.sort(key=lambda point: by_value(point.value), reverse=fails_low)
+        successes.sort(key=cmp_to_key(_by_value), reverse=not fails_low)
+        failures.sort(key=cmp_to_key(_by_value), reverse=fails_low)
     return Boundary(
         condition=clause.key,
         status=status,
@@ -164,6 +164,10 @@ def _boundary(
         given=given,
         text=f"fails at {clause}{_worked_text(clause, successes)}",
     )
+
+
+def _by_value(left: Point, right: Point) -> int:
+    return compare(left.value, right.value) or 0
 
 
 def _worked_text(clause: Clause, successes: list[Point]) -> str:

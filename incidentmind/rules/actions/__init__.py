@@ -1,0 +1,7 @@
+"""Tells when two wordings are one fix, by reading them into a bounded vocabulary of actions."""
+
+from incidentmind.rules.actions.action import Action, forbidden_actions, mentions, parse_fix
+from incidentmind.rules.actions.names import names_service, retarget
+from incidentmind.rules.actions.vocabulary import VERBS
+
+__all__ = ["VERBS", "Action", "forbidden_actions", "mentions", "names_service", "parse_fix", "retarget"]

@@ -185,3 +185,17 @@ def test_any_jumble_of_words_is_read_without_an_error(text):
     action = parse_fix(text)
     assert action.covers(action)
     assert all(found.verb for found in mentions(text) + forbidden_actions(f"never {text}"))
+
+
+@pytest.mark.parametrize(
+    ("constraint", "banned", "allowed"),
+    [
+        ("never scale checkout below 3 replicas", "scale checkout to 2", "scale up checkout"),
+        ("never flush the Redis cache", "clear the cache", "flush the DNS cache"),
+        ("ledger-db: never, ever restart", "restart ledger-db", "restart web"),
+        ("do not touch ledger-db", "vacuum ledger-db", "restart web"),
+    ],
+)
+def test_a_ban_is_wide_but_leaves_other_fixes_alone(constraint, banned, allowed):
+    [ban] = forbidden_actions(constraint)
+    assert [ban.covers(parse_fix(fix), "web") for fix in (banned, allowed)] == [True, False]

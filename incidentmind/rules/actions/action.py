@@ -54,7 +54,9 @@ class Action(NamedTuple):
             return False
         if self.setting and verb.on_setting:
             wanted = set(self.setting.split())
-            if not wanted <= {*setting, *map(setting_word, tokens), *_setting_words(action.target or names[0])}:
+            said = {*setting, *map(setting_word, tokens), *_setting_words(names[0])}
+            # A vaguer fix may mean the banned thing: "the cache" may be the Redis cache.
+            if not (wanted <= said or set(setting) <= wanted):
                 return False
         return self.target is None or any(_may_name(self.target, name) for name in [*names, *setting] if name)
 

@@ -72,7 +72,9 @@ def read_command(argv: list[str]) -> Reading | None:
     if verb == "delete":
         verb = "restart" if kind in POD_KINDS else verb
     reading = Reading(verb, target, kind if verb == "delete" else None, amount_text(amounts))
-    return _with_assignment(reading if names else reading._replace(setting="all"), command)
+    if not names and not command.name.startswith(("service", "systemctl")):
+        reading = reading._replace(setting="all")
+    return _with_assignment(reading, command)
 
 
 def _program(word: str) -> str | None:

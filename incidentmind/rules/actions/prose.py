@@ -101,6 +101,8 @@ def _read_service(verb: str, phrases: _Phrases) -> Reading | None:
     names, parts = [], []
     for thing in phrases.things:
         words = [word for word in _join_machine(thing) if word not in plain and word not in known.ENVIRONMENTS]
+        if verb == "roll_back":  # The version that is left behind: "roll back checkout v2.4".
+            words = [word for word in words if not re.fullmatch(r"v\d[\d.]*|\d+\.[\d.]+", word)]
         parts += [word.removesuffix("uration") for word in words if word in known.PARTS]
         if words := [word for word in words if word not in known.PARTS]:
             names.append(_name(words, is_labelled=thing[-1] in known.WORKLOADS))
@@ -134,6 +136,8 @@ def _read_setting(verb: str, phrases: _Phrases) -> Reading | None:
         return _read_service("restart", phrases)
     if verb in ("add", "raise", "lower") and thing and thing[-1] in known.UNITS:
         return _read_units(verb, phrases)
+    if verb == "add" and phrases.after:  # In "add an index to orders-db", "to" starts a place.
+        places, phrases = [*places, phrases.after], phrases._replace(after=[])
     owners = []
     for place in places:
         if (not thing or thing[-1] in ("size", "number", "count")) or (place[1:] and _are_setting_words(place)):

@@ -30,8 +30,13 @@ def proposed(text: str) -> list[Reading]:
 
 def forbidden(text: str) -> list[Reading]:
     readings = [reading for reading, negated in _commands(text) if negated]
-    for sentence in _split(tokenise(text[:MAX_SCANNED]), SCOPE_ENDS):
+    tokens = tokenise(text[:MAX_SCANNED].casefold().replace("never, ever", "never"))
+    for sentence in _split(tokens, SCOPE_ENDS):
         readings += _scan(_banned_words(sentence))
+    if "below" in tokens:  # A floor forbids one direction only.
+        readings = [ban._replace(verb="scale_down") if ban.verb == "scale" else ban for ban in readings]
+    if tokens[1:2] == [":"] and "-" in tokens[0]:  # As in "ledger-db: do not restart".
+        readings = [ban._replace(target=ban.target or tokens[0]) for ban in readings]
     # The words of a command also read as prose, but with no target, which would ban far more.
     targeted = {reading.verb for reading in readings if reading.target}
     return [reading for reading in dict.fromkeys(readings) if reading.target or reading.verb not in targeted]

@@ -83,7 +83,9 @@ FILLERS = (
 NEGATIONS = words("not never no don't dont didn't doesn't won't can't cannot mustn't shouldn't avoid without instead")
 JOINERS = words("and or then plus also , & + /")
 SENTENCE_ENDS = words(". ; ! ? | && || : but")
-CONDITIONALS = words("if unless until when whenever while during before after once except rather than")
+CONDITIONALS = words(
+    "if unless until when whenever while during before after once except rather than above below beyond"
+)
 REASONS = words("because so since which due as")
 PURPOSES = words("""clear free release get fix stop recover restore relieve handle absorb pick force reset avoid prevent
     make let allow mitigate resolve unblock reduce cope keep bring apply ease address reclaim refresh give see meet
@@ -118,4 +120,5 @@ IMPLIED = {
     "certificate": words("tls"),
     "replica": words("count number"),
 }
+TIME_UNITS = {"milliseconds": "ms", "seconds": "s", "secs": "s", "sec": "s", "minutes": "m", "min": "m"}
 SWITCHES = dict.fromkeys(words("true on enabled"), "enable") | dict.fromkeys(words("false off disabled"), "disable")

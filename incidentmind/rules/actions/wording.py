@@ -95,7 +95,7 @@ def setting_name(tokens: Iterable[str]) -> str | None:
 
 
 def amount_text(tokens: Iterable[str]) -> str | None:
-    text = " ".join(tokens)
+    text = " ".join(known.TIME_UNITS.get(token, token) for token in tokens)
     if not text[:2].lstrip("v")[:1].isdigit():
         return {"zero": "0", "": None}.get(text, text)
     return text.removeprefix("v").replace(" ", "").replace(",", "")

@@ -1,0 +1,35 @@
+"""Logs of any size and format, digested into patterns. `docs/logs.md` gives the rules."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from incidentmind.evidence.logs.blocks import Blocks
+from incidentmind.evidence.logs.events import Joiner
+from incidentmind.evidence.logs.groups import Groups
+from incidentmind.evidence.logs.lines import LineReader
+from incidentmind.evidence.logs.tally import Tally
+from incidentmind.evidence.sources import Source
+from incidentmind.model.evidence import Logs
+
+__all__ = ["read_logs"]
+
+
+def read_logs(sources: Sequence[Source], *, now: datetime, on_progress: Callable[[int], None] | None = None) -> Logs:
+    """Every pattern in the sources, errors first and then by count.
+
+    `now` gives the year to stamps that have none. `on_progress` is told the bytes read since its last call.
+    """
+    groups = Groups()
+    cut_lines = 0
+    for position, source in enumerate(sources):
+        blocks = Blocks(source.chunks(), on_progress)
+        reader = LineReader()
+        tally = Tally(groups, source, position, now)
+        joiner = Joiner(reader, tally)
+        for block in blocks:
+            joiner.feed(*reader.read_block(block))
+            tally.keep_small(len(block))
+        joiner.finish()
+        tally.settle()
+        cut_lines += blocks.cut_lines + joiner.cut_lines
+    return groups.as_logs(cut_lines)

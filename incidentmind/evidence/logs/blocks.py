@@ -1,0 +1,58 @@
+"""From chunks that end anywhere to blocks of whole lines, none of them over the limit."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from incidentmind.evidence.logs.entry import compiled
+
+MAX_LINE_BYTES = 64 * 1024
+
+# A colour code runs into the word after it, which would then count as one that holds a digit.
+_COLOURS = (
+    (b"\x1b", rb"\x1b\[[0-9;]{0,32}[mK]"),
+    (b"\\", rb"\\u001[bB]\[[0-9;]{0,32}[mK]"),
+    (b"#", rb"#033\[[0-9;]{0,32}[mK]"),
+)
+
+
+class Blocks:
+    """Runs of lines, with no colours and no final newline. A block is small enough for the processor's cache."""
+
+    def __init__(self, chunks: Iterable[bytes], on_progress: Callable[[int], None] | None = None) -> None:
+        self.cut_lines = 0
+        self._chunks = chunks
+        self._on_progress = on_progress
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(_without_colours, self._blocks())
+
+    def _blocks(self) -> Iterator[bytes]:
+        rest = b""
+        in_cut_line = False
+        for chunk in self._chunks:
+            data, start = rest + chunk, 0
+            while True:
+                if in_cut_line:
+                    end = data.find(b"\n", start)
+                    in_cut_line = end < 0
+                    start = len(data) if in_cut_line else end + 1
+                if (end := data.rfind(b"\n", start, start + MAX_LINE_BYTES + 1)) >= 0:
+                    yield data[start:end]
+                    start = end + 1
+                elif len(data) - start > MAX_LINE_BYTES:
+                    yield data[start : start + MAX_LINE_BYTES]
+                    self.cut_lines += 1
+                    in_cut_line = True
+                else:
+                    break
+            rest = data[start:]
+            if self._on_progress and chunk:
+                self._on_progress(len(chunk))
+        if rest:
+            yield rest
+
+
+def _without_colours(block: bytes) -> bytes:
+    for cue, pattern in _COLOURS:
+        if cue in block:
+            block = compiled(pattern).sub(b"", block)
+    return block

@@ -1,0 +1,175 @@
+"""Records made of named fields: JSON lines and logfmt."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from incidentmind.evidence.logs import levels
+from incidentmind.evidence.logs.entry import Entry, compiled
+from incidentmind.evidence.logs.traces import with_cause
+from incidentmind.evidence.redaction import redact_value
+from incidentmind.model.evidence import Level
+
+Fields = Mapping[str, Any]
+
+# Each role's names, best first. A dot also leads into a nested object.
+_NAMES = {
+    "message": "msg message @m @mt Message RenderedMessage MessageTemplate @message textPayload jsonPayload.message "
+    "jsonPayload.msg body.stringValue body Body event short_message fields.message log text",
+    "level": "level severity levelname log.level lvl @l Level LogLevel loglevel log_level level_name @level "
+    "severityText SeverityText severity_text error_severity levelName",
+    "otel level": "severityNumber SeverityNumber severity_number",
+    "time": "time timestamp ts @timestamp @t Timestamp asctime t.$date t timeUnixNano instant.epochSecond timeMillis "
+    "datetime date start_time time_local time_iso8601 StartUTC",
+    "service": "service service.name service_name serviceName app application app_name serviceContext.service "
+    "resource.service.name Resource.service.name resource.labels.container_name kubernetes.container_name",
+    "error": "error err error.message err.message exception.message thrown.message attr.error.errmsg attr.error "
+    "attr.errmsg jsonPayload.error fields.error attributes.exception.message error_message errorMessage Error",
+    "stack": "stack stacktrace stack_trace err.stack error.stack error.stack_trace exception exc_info @x Exception "
+    "exception.stacktrace attributes.exception.stacktrace traceback jsonPayload.stack_trace",
+    "status": "status status_code statusCode response_code httpRequest.status http.response.status_code "
+    "DownstreamStatus",
+    "request": "request path uri request_uri url httpRequest.requestUrl url.path RequestPath",
+    "method": "method request_method httpRequest.requestMethod http.request.method RequestMethod",
+}
+_ROLES = {name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
+_PARENTS = {name[:end] for name in _ROLES for end, letter in enumerate(name) if letter == "."}
+_NOTHING = frozenset({"", "null", "nil", "<nil>", "none", "None", "false", "-"})
+MAX_NUMBER_DIGITS = 4
+
+_QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+_PAIR = rf"(?<!\S)([\w.@/-]++)=({_QUOTED}|\S*+)"
+_JSON_PAIR = r'(?<=[{,]) ?"([\w.@]++)": ?(?:"((?:[^"\\]++|\\.)*+)|([\d.]++))'
+
+
+def json_fields(text: str) -> Fields | None:
+    """The fields of a JSON object. Of one that was cut short or nests too deeply, those that can be seen."""
+    try:
+        fields = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        pairs = compiled(_JSON_PAIR).findall(text)
+        return {name: number or unquoted(f'"{value}"') for name, value, number in reversed(pairs)} or None
+    return fields if isinstance(fields, dict) else None
+
+
+def logfmt_fields(text: str) -> Fields:
+    return {name: unquoted(value) for name, value in compiled(_PAIR).findall(text)}
+
+
+def unquoted(value: str) -> str:
+    if not value.startswith('"'):
+        return value
+    try:
+        return str(json.loads(value, strict=False)) if "\\" in value else value.strip('"')
+    except ValueError:
+        return value.strip('"')
+
+
+def unwrap_fields(entry: Entry, fields: Fields) -> bool:
+    """Take the line out of a record of Docker's or the journal's. False for any other record."""
+    if "stream" in fields and isinstance(line := fields.get("log"), str):
+        entry.message = line.removesuffix("\n")
+        entry.is_piece = not line.endswith("\n") and fields.keys() <= {"log", "stream", "time", "attrs"}
+        entry.stamp = fields.get("time")
+        entry.writer += (str(fields["stream"]),)
+        entry.service = _text(_by_role(fields).get("service")) or entry.service
+        return True
+    if "MESSAGE" in fields:
+        _unwrap_journal(entry, fields)
+        return True
+    return False
+
+
+def _unwrap_journal(entry: Entry, fields: Fields) -> None:
+    message = fields["MESSAGE"]
+    if isinstance(message, list) and all(isinstance(byte, int) and byte in range(256) for byte in message):
+        message = bytes(message).decode(errors="replace")
+    unit = _text(fields.get("UNIT")) or _text(fields.get("_SYSTEMD_UNIT"))
+    name = unit.removesuffix(".service") if unit.endswith(".service") else _text(fields.get("SYSLOG_IDENTIFIER"))
+    entry.message = str(message or "")
+    entry.service = _text(fields.get("CONTAINER_NAME")) or name or entry.service
+    entry.writer += (entry.service or "",)
+    entry.stamp = fields.get("__REALTIME_TIMESTAMP")
+    if (priority := _number(fields.get("PRIORITY"))) is not None:
+        entry.outer_level = levels.level_on(levels.SYSLOG, priority)
+
+
+def read_fields(entry: Entry, fields: Fields, message: str = "") -> None:
+    """Fill the entry from a record's fields. `message` is for formats that give it apart from them."""
+    found = _by_role(fields)
+    entry.is_record = True
+    entry.stamp = found.get("time", entry.stamp)
+    entry.service = entry.service or _text(found.get("service")) or None
+    entry.level = entry.level or _level(found, fields)
+    message = message or _text(found.get("message"))
+    if not message and "request" in found and (status := _number(found.get("status"))) is not None:
+        message = f"{_text(found.get('method'))} {_text(found['request'])} status {status}".lstrip()
+        entry.level = entry.level or levels.level_on(levels.HTTP, status)
+    error = _thrown(fields.get("thrown"), entry) or _text(found.get("error"))
+    stack = _text(found.get("stack"))
+    if error and not entry.level and not entry.outer_level:
+        entry.level = Level.ERROR
+    entry.message, frames = with_cause(message, error, stack)
+    entry.frames = entry.frames or frames
+    if not entry.message:
+        scalars = ((name, value) for name, value in fields.items() if name not in _ROLES)
+        entry.message = " ".join(f"{name}={redact_value(name, _scalar(value))}" for name, value in scalars) or "{}"
+        entry.gist = " ".join(f"{name}=0" for name in sorted(fields) if name not in _ROLES) or "{}"
+
+
+def _by_role(fields: Fields) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    ranks: dict[str, int] = {}
+    items = list(fields.items())
+    for name, value in items:
+        if isinstance(value, dict):
+            if name in _PARENTS:
+                items += [(f"{name}.{inner}", item) for inner, item in value.items()]
+        elif name in _ROLES and value and not isinstance(value, list | bool):
+            role, rank = _ROLES[name]
+            if rank < ranks.get(role, len(_ROLES)):
+                found[role], ranks[role] = value, rank
+    return found
+
+
+def _level(found: Fields, fields: Fields) -> Level | None:
+    stated = found.get("level")
+    if (number := _number(stated)) is not None:
+        hundreds = levels.GOOGLE if "severity" in fields else levels.MONOLOG
+        scales = (hundreds, levels.PINO, levels.SYSLOG)
+        return next(filter(None, (levels.level_on(scale, number) for scale in scales)), None)
+    if isinstance(stated, str) and (
+        level := levels.LEVEL_WORDS.get(stated.lower()) or levels.LEVEL_LETTERS.get(stated)
+    ):
+        return level
+    if (number := _number(found.get("otel level"))) is not None:
+        return levels.level_on(levels.OTEL, number)
+    if "ctx" in fields and "s" in fields:  # MongoDB
+        return levels.LEVEL_LETTERS.get(_text(fields["s"])[:1])
+    return Level.INFO if "@t" in fields else None  # Serilog leaves this level out
+
+
+def _thrown(thrown: object, entry: Entry) -> str:
+    """The innermost cause of log4j2's nested exception, whose frames go to the entry."""
+    while isinstance(thrown, dict) and isinstance(thrown.get("cause"), dict):
+        thrown = thrown["cause"]
+    if not isinstance(thrown, dict):
+        return ""
+    if isinstance(calls := thrown.get("extendedStackTrace"), list):
+        calls = [call for call in calls if isinstance(call, dict)]
+        entry.frames = tuple(f"{_text(call.get('file'))}:{_text(call.get('method'))}" for call in calls)
+    return ": ".join(filter(None, (_text(thrown.get("name")), _text(thrown.get("message")))))
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) and value not in _NOTHING else ""
+
+
+def _scalar(value: object) -> str:
+    return "…" if isinstance(value, dict | list) else str(value)
+
+
+def _number(value: object) -> int | None:
+    if isinstance(value, str) and value.isdecimal() and len(value) <= MAX_NUMBER_DIGITS:
+        return int(value)
+    return value if isinstance(value, int) else None

@@ -1,0 +1,121 @@
+"""Reads one line of any format. Every line is recognised by itself, so formats may be mixed in a file."""
+
+from incidentmind.evidence.logs import levels
+from incidentmind.evidence.logs.entry import Entry, compiled
+from incidentmind.evidence.logs.fields import json_fields, logfmt_fields, read_fields, unquoted, unwrap_fields
+from incidentmind.evidence.logs.headers import read_header
+from incidentmind.evidence.logs.traces import with_cause
+from incidentmind.evidence.logs.wrappers import unwrap
+from incidentmind.evidence.redaction import plain
+from incidentmind.model.evidence import Level
+
+MAX_WRAPPERS = 4
+
+_RUNTIME_STAMP = r"(\d{4}-\d\d-\d\dT[\d:.]++Z) (?=[{\[A-Za-z]|\d++[:.])"
+_LOGFMT = r"[\w.@-]++=(?:\"(?:[^\"\\]++|\\.)*+\"|\S*+) [\w.@-]++="
+_LOGFMT_NAMES = ("msg=", "level=", "lvl=", "message=")
+_KLOG = r"([IWEF])(\d{4} \d\d:\d\d:\d\d\.\d++) ++\d++ [^\s\]]++\] ?"
+_REDIS = r"\d++:[CMSX] (\d\d? \w{3} (?:\d{4} )?[\d:.]++) ([.*#-]) "
+_REDIS_FAILURE = r"(?i)error|fail|can't|cannot|unable|out of memory|crashed|denied|refused"
+_REQUEST = r'"([A-Z]{3,8}) (\S++) HTTP/[\d.]++" (\d{1,3})\b(?: ([A-Z]{2,5}(?:,[A-Z]{2,5})*+) )?'
+_HAPROXY = r' (\S++) (?:[-+]?\d++/){4}\+?\d++ (-1|\d{3}) \S++ \S++ \S++ (\S\S)\S\S [^"]{0,1024}+"([A-Z]++) (\S++)'
+_ACCESS_STAMP = r"\[(\d[\w/:. +-]{18,34})\]"
+
+
+def parse(raw: bytes) -> Entry:
+    entry = Entry(plain(raw.decode(errors="replace")))
+    for _ in range(MAX_WRAPPERS):
+        unwrap(entry)
+        if entry.is_piece:
+            return entry
+        _runtime_stamp(entry)
+        fields = json_fields(entry.message) if entry.message.startswith(('{"', '{ "')) else None
+        if fields is None:
+            break
+        if not unwrap_fields(entry, fields):
+            read_fields(entry, fields)
+            return entry
+        entry.message = plain(entry.message)
+    if not (_logfmt(entry) or _klog(entry) or _redis(entry)):
+        _plain(entry)
+    if "\n" in entry.message:
+        entry.message, entry.frames = with_cause(entry.message)
+        entry.is_record = True
+    return entry
+
+
+def _runtime_stamp(entry: Entry) -> None:
+    """Takes off the time that `--timestamps` adds, where a format follows that must begin its line."""
+    text = entry.message
+    if text[10:11] == "T" and (match := compiled(_RUNTIME_STAMP).match(text)):
+        rest = text[match.end() :]
+        first_word = rest.partition(" ")[0]
+        if rest[0] == "{" or "=" in first_word or first_word[1:].isdigit() or first_word[-2:-1] == ":":
+            entry.stamp, entry.message = match[1], rest
+
+
+def _logfmt(entry: Entry) -> bool:
+    text = entry.message
+    if "=" not in text.partition(" ")[0] or not any(map(text.__contains__, _LOGFMT_NAMES)):
+        return False
+    if not compiled(_LOGFMT).match(text):
+        return False
+    read_fields(entry, logfmt_fields(text))
+    return True
+
+
+def _klog(entry: Entry) -> bool:
+    if not (entry.message[1:5].isdigit() and entry.message[0] in "IWEF"):
+        return False
+    if not (match := compiled(_KLOG).match(entry.message)):
+        return False
+    entry.level = levels.LEVEL_LETTERS[match[1]]
+    entry.stamp = entry.stamp or match[2]
+    entry.message = entry.message[match.end() :]
+    if quoted := compiled(r'("(?:[^"\\]++|\\.)*+")(?: (?=[\w.-]++=)|$)').match(entry.message):
+        error = logfmt_fields(entry.message[quoted.end() :]).get("err")
+        read_fields(entry, {"err": error}, unquoted(quoted[1]))
+    return True
+
+
+def _redis(entry: Entry) -> bool:
+    if not entry.message.partition(":")[0].isdigit() or not (match := compiled(_REDIS).match(entry.message)):
+        return False
+    entry.stamp, entry.message, entry.is_record = match[1], entry.message[match.end() :], True
+    # Redis has no error level: `#` marks its failures, its warnings and its greetings alike.
+    if match[2] != "#":
+        entry.level = Level.INFO if match[2] == "*" else Level.DEBUG
+    elif entry.message.upper().startswith("WARNING"):
+        entry.level = Level.WARNING
+    elif compiled(_REDIS_FAILURE).search(entry.message):
+        entry.level = Level.ERROR
+    else:
+        entry.level = Level.INFO if compiled("(?i)start|loaded|initialized").search(entry.message) else Level.WARNING
+    return True
+
+
+def _plain(entry: Entry) -> None:
+    line = entry.message
+    read_header(entry)
+    if " HTTP/" in line and not entry.level and _access(entry, line):
+        return
+    if entry.message.endswith("}"):
+        message, brace, rest = entry.message.partition('{"')
+        if brace and (not message.strip() or message.endswith("\t")) and (fields := json_fields(brace + rest)):
+            read_fields(entry, fields, message.strip())
+
+
+def _access(entry: Entry, line: str) -> bool:
+    if match := compiled(_REQUEST).search(line):
+        method, path, status, flags = match.groups("")
+    elif match := compiled(_HAPROXY).search(line):
+        server, status, state, method, path = match.groups()
+        flags = f"{server.partition('/')[0]} {state.strip('-')}"
+    else:
+        return False
+    if stamp := compiled(_ACCESS_STAMP).search(line):
+        entry.stamp = stamp[1]
+    entry.level = levels.level_on(levels.HTTP, int(status))
+    entry.gist = f"{method} {path.partition('?')[0]} {status} {flags}"
+    entry.message, entry.is_record = line, True
+    return True

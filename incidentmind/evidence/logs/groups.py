@@ -1,0 +1,99 @@
+"""The groups that events fall into, one for each service, level and template, up to a limit."""
+
+import sys
+from collections import Counter
+from datetime import datetime
+
+from incidentmind.evidence.logs.templates import VARIABLE, shortened, shown
+from incidentmind.evidence.logs.traces import MAX_FRAME_CHARS, MAX_FRAMES
+from incidentmind.model.evidence import ERROR_LEVELS, Level, Logs, Pattern
+
+# Each level has room of its own, so that no flood can crowd out a line that is worse.
+MAX_TEMPLATES = {Level.FATAL: 500, Level.ERROR: 1500, Level.WARNING: 750, Level.INFO: 1250, Level.DEBUG: 250, None: 750}
+MAX_COARSE_TEMPLATES = 200
+COARSE_WORDS = (4, 2)
+MAX_SERVICE_CHARS = 100
+
+_NOISE_ORDER = {Level.WARNING: 1, None: 2, Level.INFO: 2, Level.DEBUG: 3}
+
+Key = tuple[str | None, Level | None, str]
+
+
+class Group:
+    def __init__(self) -> None:
+        self.count = 0
+        self.place = (sys.maxsize, 0)  # which source, and which line of it
+        self.source = self.example = ""
+        self.frames: tuple[str, ...] = ()
+        self.first_at: datetime | None = None
+        self.last_at: datetime | None = None
+
+    def saw(self, moment: datetime | None) -> None:
+        if moment:
+            self.first_at = min(self.first_at or moment, moment)
+            self.last_at = max(self.last_at or moment, moment)
+
+
+class Groups:
+    def __init__(self) -> None:
+        self._groups: dict[Key, Group] = {}
+        self._sizes: Counter[Level | None] = Counter()
+        self._services: dict[str, str] = {}
+
+    def find(self, service: str | None, level: Level | None, template: str) -> Group:
+        """The event's group. Past the limit that goes by its first words, and at last by its level alone."""
+        service = service and self._shown_service(service)
+        limit = MAX_TEMPLATES[level]
+        if group := self._within(limit, (service, level, template)):
+            return group
+        for length in COARSE_WORDS:
+            limit += MAX_COARSE_TEMPLATES
+            words = template.split(" ", length)
+            start = " ".join([*words[:length], VARIABLE]) if len(words) > length else template
+            if group := self._within(limit, (service, level, start)):
+                return group
+        return self._groups.setdefault((None, level, VARIABLE), Group())
+
+    def _within(self, limit: int, key: Key) -> Group | None:
+        if key not in self._groups and self._sizes[key[1]] < limit:
+            self._sizes[key[1]] += 1
+            self._groups[key] = Group()
+        return self._groups.get(key)
+
+    def _shown_service(self, service: str) -> str:
+        if (name := self._services.get(service)) is None:
+            name = shortened(shown(service), MAX_SERVICE_CHARS)
+            if len(self._services) < sum(MAX_TEMPLATES.values()):
+                self._services[name] = name
+        return name
+
+    def as_logs(self, cut_lines: int) -> Logs:
+        patterns = [_pattern(key, group) for key, group in sorted(self._groups.items(), key=_rank)]
+        return Logs(
+            events=sum(pattern.count for pattern in patterns),
+            error_events=sum(pattern.count for pattern in patterns if pattern.level in ERROR_LEVELS),
+            cut_lines=cut_lines,
+            patterns=patterns,
+        )
+
+
+def _rank(item: tuple[Key, Group]) -> tuple[int, int, tuple[int, int]]:
+    (_, level, _), group = item
+    return _NOISE_ORDER.get(level, 0), -group.count, group.place
+
+
+def _pattern(key: Key, group: Group) -> Pattern:
+    service, level, template = key
+    frames = dict.fromkeys(shortened(shown(frame), MAX_FRAME_CHARS) for frame in group.frames[:MAX_FRAMES])
+    return Pattern(
+        template=template,
+        example=group.example,
+        level=level,
+        count=group.count,
+        source=group.source,
+        line=group.place[1],
+        service=service,
+        first_at=group.first_at,
+        last_at=group.last_at,
+        frames=list(frames),
+    )

@@ -1,0 +1,108 @@
+"""The shape of a line: its bytes, with `0` for each word that holds a digit. Lines of one shape are read once.
+
+Some digits matter, such as a status or a numeric level. A probe picks those words out of each line of a shape.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from string import ascii_letters, digits
+
+from incidentmind.evidence.logs.entry import compiled
+from incidentmind.evidence.logs.templates import code_places
+
+Probe = Callable[[bytes], re.Match[bytes] | None]
+
+MAX_PROBED_WORDS = 32
+_PADDED_TO = 4096
+_DIGIT_WORD = r"(?<![A-Za-z0-9])[A-Za-z]*+[0-9][A-Za-z0-9]*+"
+
+# Where, in a shape, a word with a digit is a level or an escaped letter. Each has a cue that is quick to look for.
+_LEVEL_PLACES = (
+    ("<0>", r"<(0)>"),
+    ('"', r'(?:[lL]evel|lvl|PRIORITY|everity(?:_?[nN]umber)?)\\?": ?\\?"?(0)'),
+    ("level=0", r"level=(0)"),
+    (":0] ", r"(0) 0:0:0\.0 "),
+    ("\\0", r"\\(0)"),
+)
+_BYTE_LIST = '"MESSAGE":['
+
+# A regex takes ten times too long to find the words. So a block is read as one huge integer and 0x80 is added to
+# every byte: a digit overflows, a letter passes the carry on, and anything else stops it. One sum carries from
+# each digit to the end of its word, and a second, in the other byte order, back to the start.
+_ADDEND = 0x80
+_STOPS, _PASSES, _OVERFLOWS = 0x7E, 0x7F, 0x80
+
+
+def _table(default: int, exceptions: dict[int, int]) -> bytes:
+    return bytes(exceptions.get(byte, default) for byte in range(256))
+
+
+_FORWARD = _table(0, dict.fromkeys(ascii_letters.encode(), _PASSES) | dict.fromkeys(digits.encode(), _OVERFLOWS + 2))
+# The first sum leaves 0xFF for a letter that no digit precedes, 2 for a word's first digit, and 0 or 3 after it.
+_BACKWARD = _table(_STOPS, {0xFF: _PASSES, 2: _OVERFLOWS + ord("0"), 0: _OVERFLOWS, 3: _OVERFLOWS})
+_ONE_AS_ZERO = bytes.maketrans(b"1", b"0")
+
+
+def shape_of(block: bytes) -> bytes:
+    """The shapes of all the lines of a block, with the newlines in place."""
+    size = len(block) + _PADDED_TO - len(block) % _PADDED_TO
+    block = block.ljust(size, b"\0")
+    addend, low_bits = _constants(size)
+    tails = (int.from_bytes(block.translate(_FORWARD), "little") + addend).to_bytes(size, "little")
+    # All ones under a byte to keep, and the bits of "1" under each word's first digit.
+    mask = (int.from_bytes(tails.translate(_BACKWARD), "big") + addend) | low_bits
+    return (int.from_bytes(block, "big") & mask).to_bytes(size, "big").translate(_ONE_AS_ZERO, b"\0\1")
+
+
+@lru_cache(maxsize=32)
+def _constants(size: int) -> tuple[int, int]:
+    low_bits = int.from_bytes(b"\1" * size)
+    return low_bits * _ADDEND, low_bits
+
+
+def probe_for(shape: bytes, raw: bytes, kept_text: str, names: Iterable[str]) -> Probe | None:
+    """What tells apart the lines of a shape, given one of them and what was kept of it. None if nothing does."""
+    outline = shape.decode("latin-1")
+    if _BYTE_LIST in outline:
+        return _whole_line()
+    places = [start for start, _ in code_places(outline)]
+    for cue, pattern in _LEVEL_PLACES:
+        if cue in outline:
+            places += [match.start(1) for match in compiled(pattern).finditer(outline)]
+    ordinals = {outline.count("0", 0, place) for place in places if outline[place] == "0"}
+    ordinals |= _kept_ordinals(raw.decode("latin-1"), kept_text, names, ordinals)
+    if len(ordinals) > MAX_PROBED_WORDS:
+        return _whole_line()
+    return _probe(tuple(sorted(ordinals))) if ordinals else None
+
+
+def _kept_ordinals(line: str, kept_text: str, names: Iterable[str], probed: set[int]) -> set[int]:
+    """Which of the line's words with a digit are in one of the names, or were kept and are not yet probed."""
+    digit_word = compiled(_DIGIT_WORD)
+    kept = set(digit_word.findall(kept_text))
+    numbered_names = [name.encode(errors="replace").decode("latin-1") for name in names if digit_word.search(name)]
+    if not kept and not numbered_names:
+        return set()
+    words = list(digit_word.finditer(line))
+    kept -= {words[ordinal][0] for ordinal in probed if words[ordinal][0].isdigit()}
+    spans = [(start, start + len(name)) for name in numbered_names for start in (line.find(name), line.rfind(name))]
+    return {
+        ordinal
+        for ordinal, word in enumerate(words)
+        if word[0] in kept or any(0 <= start <= word.start() < end for start, end in spans)
+    }
+
+
+def _whole_line() -> Probe:
+    return compiled(rb"(?s)(.*)").match
+
+
+@lru_cache(maxsize=1024)
+def _probe(ordinals: tuple[int, ...]) -> Probe:
+    pattern, passed = b"", 0
+    for ordinal in ordinals:
+        # The letters before the digit are part of the word. One is enough to tell klog's E1225 from I1225.
+        pattern += rb"(?:\D*+[0-9A-Za-z]++){%d}+\D*+(?<=([A-Za-z]))?([0-9A-Za-z]++)" % (ordinal - passed)
+        passed = ordinal + 1
+    return re.compile(pattern).match

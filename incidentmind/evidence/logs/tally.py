@@ -1,0 +1,109 @@
+"""Counts the events of one source into groups, doing as little as can be for each."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from incidentmind.evidence.logs.formats import parse
+from incidentmind.evidence.logs.groups import Group, Groups
+from incidentmind.evidence.logs.lines import Line
+from incidentmind.evidence.logs.stamps import time_of
+from incidentmind.evidence.logs.templates import shortened, shown
+from incidentmind.evidence.logs.traces import Role, cause_in, innermost, joined
+from incidentmind.evidence.sources import Source
+from incidentmind.model.evidence import Level
+
+MAX_TEXT_CHARS = 500
+MIN_MESSAGE_CHARS = 200  # what a long cause leaves of the message before it
+FOLD_EVERY_BYTES = 1 << 20
+MAX_REMEMBERED_LINES = 30_000
+MAX_SAMPLE_BYTES = 16 << 20
+
+
+class Tally:
+    """An event is counted by putting its first line in a bucket. Buckets are emptied into their groups in bulk."""
+
+    def __init__(self, groups: Groups, source: Source, position: int, now: datetime) -> None:
+        self.buckets: dict[Line | tuple[Line, ...], list[bytes]] = {}
+        self._groups, self._source, self._position, self._now = groups, source, position, now
+        self._runs: dict[tuple[Group, tuple[str, ...]], _Run] = {}
+        self._remembered_lines = self._unfolded_bytes = 0
+
+    def add(self, lines: tuple[Line, ...], raws: Sequence[bytes], number: int) -> None:
+        key = lines if len(lines) > 1 else lines[0]
+        if (bucket := self.buckets.get(key)) is None:
+            run_key = (self._group_of(lines, raws, number), lines[0].writer)
+            run = self._runs.get(run_key) or self._runs.setdefault(run_key, _Run())
+            bucket = self.buckets[key] = run.bucket
+            self._remembered_lines += len(lines)
+        bucket.append(raws[0])
+
+    def keep_small(self, bytes_read: int) -> None:
+        self._unfolded_bytes += bytes_read
+        if self._remembered_lines > MAX_REMEMBERED_LINES:
+            self.buckets.clear()
+            self._remembered_lines = 0
+        if self._unfolded_bytes > FOLD_EVERY_BYTES:
+            self._unfolded_bytes = 0
+            if sum(run.fold() for run in self._runs.values()) > MAX_SAMPLE_BYTES:
+                self.settle()
+
+    def settle(self) -> None:
+        """Bring the groups' counts and times up to date."""
+        for (group, _), run in self._runs.items():
+            run.fold()
+            group.count += run.count
+            for raw in set(run.samples):
+                group.saw(time_of(parse(raw).stamp, self._now))
+        self._runs.clear()
+        self.buckets.clear()
+
+    def _group_of(self, lines: Sequence[Line], raws: Sequence[bytes], number: int) -> Group:
+        head = lines[0]
+        cause, frames = innermost([line.part for line in lines]) if len(lines) > 1 else (None, ())
+        telling = _telling_lines(lines, cause)
+        level = head.level or head.implied_level or (Level.ERROR if cause is not None else None)
+        template = _sentence([lines[index].template for index in telling])
+        group = self._groups.find(head.service or self._source.service, level, template)
+        if (self._position, number) < group.place:
+            group.place, group.source = (self._position, number), self._source.name
+            group.example = _sentence([shown(parse(raws[index]).message) for index in telling])
+            group.frames = frames or head.frames
+        elif not group.frames:
+            group.frames = frames or head.frames
+        return group
+
+
+class _Run:
+    """One writer's events of one group. Only the few lines that may be its earliest or latest are kept."""
+
+    def __init__(self) -> None:
+        self.bucket: list[bytes] = []
+        self.samples: list[bytes] = []
+        self.count = 0
+
+    def fold(self) -> int:
+        """Empty the bucket, and give the bytes still held."""
+        if self.bucket:
+            self.count += len(self.bucket)
+            lines = self.samples + self.bucket
+            # Lines that begin with their time sort by it, which finds the ends of a log that is out of order.
+            self.samples = [lines[0], min(lines), max(lines), lines[-1]]
+            self.bucket.clear()
+        return sum(map(len, self.samples))
+
+
+def _telling_lines(lines: Sequence[Line], cause: int | None) -> list[int]:
+    """Which lines of an event say what happened: its message, and the innermost cause."""
+    head = lines[0]
+    if head.role is Role.TRACEBACK and cause is not None:
+        return [cause]
+    is_on_next_line = len(lines) > 1 and (not head.template or (head.role is Role.PANIC and head.template[-1] == ":"))
+    return [0, *([1] if is_on_next_line else []), *([cause] if cause else [])]
+
+
+def _sentence(texts: list[str]) -> str:
+    sentence = texts[0]
+    for text in map(cause_in, texts[1:]):
+        room = max(MIN_MESSAGE_CHARS, MAX_TEXT_CHARS - len(text) - len(": "))
+        sentence = sentence if text in sentence[:MAX_TEXT_CHARS] else joined(shortened(sentence, room), text)
+    return shortened(sentence, MAX_TEXT_CHARS)

@@ -37,6 +37,6 @@ def service_label(labels: Mapping[str, str]) -> tuple[str, str] | tuple[None, No
     return None, None
 
 
-def workload_of(pod: str) -> str:
-    """A pod's or a replica set's name without its generated suffix."""
-    return re.sub(_GENERATED, "", pod, count=1) or pod
+def workload_of(name: str, kind: str = "pod") -> str:
+    """A Kubernetes object's name without its generated suffix, where its kind has one."""
+    return (kind in ("pod", "replicaset", "job") and re.sub(_GENERATED, "", name, count=1)) or name

@@ -1,0 +1,110 @@
+"""An alert as a person types it, or copies it from a chat, a mail or a terminal."""
+
+import re
+from itertools import pairwise
+
+from incidentmind.evidence.alerts.fields import labels_at
+from incidentmind.evidence.alerts.members import ENV_LABELS, RUNBOOK_LABELS, SEVERITY_RANKS, Member, State
+from incidentmind.evidence.labels import SERVICE_LABELS, label_key, workload_of
+from incidentmind.evidence.redaction import redact
+from incidentmind.evidence.times import parse_time
+
+MAX_LINES = 2000
+MAX_FIELD_WORDS = 3  # "Service: Checkout API" is a field, "service: down since the deploy" is prose
+
+TITLE_KEYS = frozenset({"title", "alert", "alertname", "alert_name", "subject", "summary", "incident"})
+PROSE_KEYS = frozenset({"description", "message", "details"})
+START_KEYS = frozenset(
+    {"started", "started_at", "start", "start_time", "startsat", "starts_at", "since", "time", "timestamp", "date"}
+    | {"triggered", "triggered_at", "fired_at", "created", "created_at"}
+)
+LABEL_KEYS = frozenset(
+    {*SERVICE_LABELS, *ENV_LABELS, *RUNBOOK_LABELS, "severity", "priority", "urgency"}
+    | {"namespace", "cluster", "region", "instance", "host", "node", "version", "team"}
+)
+HEADINGS = frozenset({"labels", "annotations", "details", "firing", "alerts_firing"})
+
+_FIELD = r"[\s>•*_`-]*+([A-Za-z][\w .-]{0,40}?)[*_`]*+\s?([:=])[\s*_]*+(.*)"
+_INLINE_FIELD = r"(?i)(?<![\w.?&/-])(service|env|environment|severity|namespace)(?:=|:(?!\s))\"?([\w.-]*\w)"
+_TITLE_TAG = (
+    r"(?i)\s*+(?::\w++:\s*+|[^\w\s\[]++\s*+)?\[(?:(?P<priority>P\d|SEV-?\d|critical|warning)"
+    r"|(?P<state>firing|resolved|alerting|ok|(?:re-)?triggered|recovered|warn|no data)"
+    r"(?::\s?(?P<count>\d{1,6})[^\]]*+| on \{?(?P<scope>[^\]}]*+)\}?)?)\]"
+)
+
+
+def pasted_members(text: str) -> list[Member]:
+    """One member, or one for each row of what `amtool alert` or `kubectl get events` prints."""
+    lines = redact(text.replace("\r\n", "\n").replace("\r", "\n")).strip().split("\n", MAX_LINES)[:MAX_LINES]
+    lines = [line.rstrip() for line in lines if line.strip() and not line.startswith("```")]
+    if not lines:
+        return []
+    if rows := _table_rows(lines):
+        return [_row_member(row) for row in rows]
+    member = Member("text", title="")
+    prose = [kept for index, line in enumerate(lines) if (kept := _take_field(line, member, is_first=index == 0))]
+    member.title = prose[0].strip() if prose else lines[0]
+    member.lines = ["\n".join(prose[1:])]
+    read_title_tags(member)
+    for key, value in re.findall(_INLINE_FIELD, member.title):
+        member.labels.setdefault(key.lower(), value)
+    return [member]
+
+
+def read_title_tags(member: Member) -> None:
+    """Moves what leads a title, such as `[P2] [Triggered on {service:api}]` or `[FIRING:3]`, into its fields."""
+    end, tag_pattern = 0, re.compile(_TITLE_TAG)
+    while tag := tag_pattern.match(member.title, end):
+        end = tag.end()
+        member.severity = member.severity or tag["priority"]
+        member.stands_for = int(tag["count"] or member.stands_for)
+        if tag["scope"]:
+            member.labels |= labels_at(tag.groupdict(), "scope")
+        if (tag["state"] or "").lower() in ("resolved", "ok", "recovered"):
+            member.state = State.RESOLVED
+    member.title = member.title[end:].strip() or member.title
+    # Alertmanager's default title ends with the values of the common labels, in brackets.
+    if end and member.title.endswith(")") and not member.severity and "severity" not in member.labels:
+        values = member.title[:-1].rpartition("(")[2].split()
+        member.severity = next((value for value in values if value in SEVERITY_RANKS), None)
+
+
+def _take_field(line: str, member: Member, is_first: bool) -> str | None:
+    """Puts a `key: value` line into the member. Returns what is left of it as prose."""
+    field = re.fullmatch(_FIELD, line)
+    if field is None:
+        return None if label_key(line) in HEADINGS and not is_first else line
+    key, value = label_key(field[1]), field[3].strip("`*\"' \t")
+    if not value:
+        return None if key in HEADINGS or key in LABEL_KEYS else line
+    if key in TITLE_KEYS or key in PROSE_KEYS:
+        return field[3].replace("`", "")
+    if key in START_KEYS and (moment := parse_time(value)):
+        member.started_at = member.started_at or moment
+        return None
+    is_listed = field[2] == "=" and line.lstrip().startswith(("-", "•"))
+    if (key in LABEL_KEYS or is_listed) and len(value.split()) <= (1 if is_first else MAX_FIELD_WORDS):
+        member.labels.setdefault(key, value)
+        return None
+    return line
+
+
+def _table_rows(lines: list[str]) -> list[dict[str, str]]:
+    if not re.match(r"Alertname {2,}Starts At|(?:NAMESPACE +)?LAST SEEN {2,}TYPE {2,}REASON", lines[0]):
+        return []
+    starts = [title.start() for title in re.finditer(r"\S++(?: \S++)*+", lines[0][:200])]
+    spans = [slice(start, end) for start, end in pairwise([*starts, None])]
+    return [{label_key(lines[0][span]): line[span].strip() for span in spans} for line in lines[1:]]
+
+
+def _row_member(row: dict[str, str]) -> Member:
+    kind, _, name = row.get("object", "").partition("/")
+    return Member(
+        "text",
+        title=row.get("alertname") or row.get("reason", ""),
+        lines=[row.get("summary") or row.get("message", "")],
+        service=workload_of(name, kind) or None,
+        severity=row.get("type"),
+        started_at=parse_time(row.get("starts_at")),
+        state=State.QUIET if row.get("type") == "Normal" else State.FIRING,
+    )

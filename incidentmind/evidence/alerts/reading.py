@@ -1,0 +1,95 @@
+"""Tells pasted text from a payload, and finds the alerts inside a payload's envelopes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from incidentmind.errors import InputError
+from incidentmind.evidence.alerts.fields import first_text
+from incidentmind.evidence.alerts.formats import FORMATS, member_of
+from incidentmind.evidence.alerts.members import Member, alert_of
+from incidentmind.evidence.alerts.pasted import pasted_members
+from incidentmind.evidence.documents import looks_like_json, parse_json, parse_json_values, quoted
+from incidentmind.evidence.sources import MB
+from incidentmind.model.evidence import Alert
+
+MAX_ALERT_BYTES = 8 * MB
+MAX_MEMBERS = 20_000
+MAX_ENVELOPES = 12
+NAMED_IN_ERROR = 5
+
+# Keys under which a payload carries its alerts. Of the lists, an empty one means that nothing fires.
+ALERT_LISTS = ("alerts", "items", "incidents", "messages", "Records", "MetricAlarms", "groups", "rules", "events")
+ENVELOPES = ("data", "event", "incident", "alert", "detail", "alarmData", "Sns", "object", "payload", "body")
+
+
+def read_alert(text: str, name: str) -> Alert | None:
+    """The alert in the text. None when it is blank, or a list with no alerts."""
+    if len(text) > MAX_ALERT_BYTES:
+        raise InputError(f"{name}: larger than the limit of {MAX_ALERT_BYTES // MB} MB.", "Give logs with --logs.")
+    if not looks_like_json(text):
+        return alert_of(pasted_members(text))
+    members: list[Member] = []
+    for member in _members(parse_json_values(text, name), {}, name, depth=0):
+        members.append(member)
+        if len(members) > MAX_MEMBERS:
+            raise InputError(f"{name}: more than the limit of {MAX_MEMBERS:,} alerts.")
+    return alert_of(members)
+
+
+def _members(node: Any, group: dict[str, Any], name: str, depth: int) -> Iterator[Member]:
+    """`group` is the object whose list holds this node."""
+    if depth > MAX_ENVELOPES:
+        raise InputError(f"{name}: the alert is inside more than the limit of {MAX_ENVELOPES} envelopes.")
+    if isinstance(node, list):
+        yield from _listed_members(node, group, name, depth)
+    elif not isinstance(node, dict):
+        raise InputError(f"{name}: this JSON holds no alert.")
+    elif isinstance(listed := next((node[key] for key in ALERT_LISTS if _is_list(node.get(key))), None), list):
+        yield from _members(listed, node, name, depth + 1)
+    elif known := next((form for form in FORMATS[:-1] if form.matches(node)), None):
+        yield member_of(node, known, group)
+    else:
+        yield from _enveloped_members(node, group, name, depth)
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list) and (not value or any(isinstance(item, dict) for item in value))
+
+
+def _listed_members(items: list[Any], group: dict[str, Any], name: str, depth: int) -> Iterator[Member]:
+    """One odd item does not cost the others."""
+    errors, is_any_read = [], False
+    for item in items:
+        try:
+            yield from _members(item, group, name, depth + 1)
+            is_any_read = True
+        except InputError as error:
+            errors.append(error)
+            if len(errors) > MAX_MEMBERS:
+                break
+    if errors and not is_any_read:
+        raise errors[0]
+
+
+def _enveloped_members(node: dict[str, Any], group: dict[str, Any], name: str, depth: int) -> Iterator[Member]:
+    """What an envelope holds; or else the object itself, read as an alert of no known make."""
+    inner = next((node[key] for key in ENVELOPES if isinstance(node.get(key), dict | list)), None)
+    carried = node.get("Message") or node.get("body")  # SNS and SQS carry JSON as a string
+    if isinstance(carried, str) and looks_like_json(carried) and ("Message" in node or "messageId" in node):
+        inner = parse_json(carried, f"{name}, in its message")
+    generic = FORMATS[-1]
+    if inner is not None:
+        try:
+            found = list(_members(inner, group, name, depth + 1))
+            if not generic.matches(node) or any(member.format != generic.name for member in found):
+                return (yield from found)
+        except InputError:
+            if not generic.matches(node):
+                raise
+    if node.get("status") == "error" and "errorType" in node:
+        raise InputError(f"{name}: the server answered with an error: {quoted(first_text(node, 'error') or '')}.")
+    if generic.matches(node):
+        yield member_of(node, generic, group)
+    elif node and not any(key in node and node[key] is None for key in (*ALERT_LISTS, "data")):
+        keys = ", ".join(map(quoted, list(node)[:NAMED_IN_ERROR]))
+        raise InputError(f"{name}: no alert's title among {keys}.", 'Add a "title", or paste the alert as text.')

@@ -11,6 +11,7 @@ from incidentmind.evidence.state.services import ports_offered
 from incidentmind.model.evidence import Level
 
 MIN_MISSPELT_LENGTH = 5  # shorter names are one letter apart by chance
+MAX_LENGTH_GAP = 2
 
 _ADDRESS = re.compile(
     r"(?P<scheme>[a-z][\w:+]{0,30}:///?)?(?:\S{0,256}@)?(?P<host>[a-z][a-z0-9.-]{0,252})(?::(?P<port>\d{1,5}))?(?:[/?]\S*)?"
@@ -27,7 +28,7 @@ class Address(NamedTuple):
 
 def check_addresses(cluster: Cluster, places: Places, findings: Findings) -> list[tuple[str, str]]:
     """Reports the addresses that cannot work, and returns the calls that the environments imply."""
-    edges = {}
+    edges: dict[tuple[str, str], None] = {}
     for caller in cluster.all("pod", *CONTROLLERS):
         # An old ReplicaSet keeps the settings of a past release.
         if caller.kind == "replicaset":
@@ -62,7 +63,7 @@ def _callee(caller: Resource, address: Address, cluster: Cluster, places: Places
         return service.place
     if namespace != caller.namespace and ("service", namespace) not in cluster.listings:
         return None
-    if not cluster.lacks("service", name, namespace):
+    if name == caller.place or not cluster.lacks("service", name, namespace):
         return None
     if members := places.members(name, namespace):
         level = Level.WARNING if name in findings.explained else Level.FATAL
@@ -78,7 +79,9 @@ def _callee(caller: Resource, address: Address, cluster: Cluster, places: Places
 
 def _is_misspelling(typed: str, name: str) -> bool:
     """One letter added, dropped or changed, two swapped, or other hyphens. Numbered siblings are not."""
-    if min(len(typed), len(name)) < MIN_MISSPELT_LENGTH or re.sub(r"\d", "0", typed) == re.sub(r"\d", "0", name):
+    if min(len(typed), len(name)) < MIN_MISSPELT_LENGTH or abs(len(typed) - len(name)) > MAX_LENGTH_GAP:
+        return False
+    if re.sub(r"\d", "0", typed) == re.sub(r"\d", "0", name):
         return False
     at = next((at for at, (one, other) in enumerate(zip(typed, name, strict=False)) if one != other), None)
     if at is None:

@@ -11,13 +11,14 @@ LIVE_SECONDS = 600
 
 _TELLING_NORMAL_EVENTS = frozenset({"FailedBinding", "ExternalProvisioning", "NotTriggerScaleUp", "Preempted"})
 _RETRIED = frozenset({"FailedCreate", "FailedScheduling"})  # each try replaces the verdict of the last
+_HARMLESS = frozenset({"InvalidDiskCapacity"})  # a kubelet says this whenever it starts
 _NODE_DAMAGE = frozenset({"SystemOOM", "OOMKilling", "EvictionThresholdMet"})
 _NOT_ITS_FAULT = r"were unschedulable|node-role\.kubernetes\.io/|node\.kubernetes\.io/"
 
 
 def live_events(found: Resource) -> list[Event]:
     """The troubling events that are not over."""
-    events = [event for event in found.events if _is_trouble(event)]
+    events = [event for event in found.events if _is_trouble(event) and event.reason not in _HARMLESS]
     if not events:
         return []
     newest = {event.reason: event for event in sorted(events, key=lambda event: -event.age)}
@@ -38,7 +39,7 @@ def _is_live(found: Resource, event: Event, is_unhealthy: bool) -> bool:
     if not found.is_seen:
         progress = {"FailedScheduling": "Scheduled", "FailedCreate": "SuccessfulCreate"}.get(event.reason)
         has_passed = any(other.reason == progress and other.age <= event.age for other in found.events)
-        return not has_passed and event.age <= pods.RECENT_SECONDS
+        return not has_passed and event.age <= (LIVE_SECONDS if event.reason == "Unhealthy" else pods.RECENT_SECONDS)
     if event.reason == "FailedScheduling":
         return pods.is_unscheduled(found)
     if event.reason == "FailedCreate" and found.kind in workloads.SCALED:
@@ -67,9 +68,11 @@ def report_events(found: Resource, live: list[Event], findings: Findings) -> Non
         message = event.message.removeprefix("(combined from similar events): ")
         reason = re.sub(r"\W", "", event.reason)
         if reason == "FailedScheduling":
-            for cause in scheduling_causes(message):
-                # Every cluster has nodes that are closed to ordinary pods.
-                is_aside = level is Level.ERROR and re.search(_NOT_ITS_FAULT, cause)
+            causes = scheduling_causes(message)
+            # Every cluster has nodes that are closed to ordinary pods. They matter if nothing else does.
+            leading = [cause for cause in causes if not re.search(_NOT_ITS_FAULT, cause)] or causes
+            for cause in causes:
+                is_aside = level is Level.ERROR and cause not in leading
                 cause_level = Level.WARNING if is_aside else level
                 findings.add(cause_level, found.place, event, "{} FailedScheduling", found.name, quote=cause)
         elif level is Level.ERROR and re.search("(?:exceeded|failed) quota", message) and found.namespace:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Protocol
 
 from incidentmind.evidence.redaction import redact
@@ -16,6 +17,7 @@ _VARIABLE = re.compile(
     r"|\b[45]\d\d (?=[A-Z][a-z])|\b(?:x509|HTTP/[\w.]++|[a-z.]{1,40}\.k8s\.io|[a-z.]{1,40}/gpu)\b)"
     r"""|\\?"[^"\s]*+"|\{[^{}]{0,200}+\}|(?:(?<=quota: )|(?<=failed container ))[\w.-]++"""
     r"|(?<=[Cc]ontainer )[\w-]++(?= failed (?:live|start)| was using)|(?<=secrets \()[^()]{1,200}+"
+    r"|(?<=lookup )[\w.-]++|\w{1,16}://[^\s\x22]*[\w/]"
     r"|(?<=volumes=\[)[^\[\]]{1,400}+|(?P<word>\w++(?:[./:@-]++\w++)*+)"
 )
 # A workload may be called any of these, and Kubernetes's own phrases must come through whole.
@@ -46,16 +48,18 @@ class Findings:
     def __init__(self, names: set[str]) -> None:
         self._names = names - set(_OWN_WORDS.split())
         self._found: dict[tuple[str, str], _Finding] = {}
+        self._redact = cache(redact)
         self._examples: set[tuple[str, str]] = set()
         self.explained: set[str] = set()  # places whose symptoms have their root elsewhere
 
     def add(self, level: Level, place: str, at: Located, what: str, *values: object, quote: str = "") -> None:
         """`what` has `{}` for each of `values`. `quote` is the system's own message, which follows it."""
-        parts = what.split("{}")
-        example = "".join(f"{part}{value}" for part, value in zip(parts, (*values, ""), strict=True))
+        # Masked piece by piece: joined, `...PullSecret: Unable` would read as a secret and its value.
+        parts = self._redact(what).split("{}")
+        example = "".join(f"{part}{self._redact(str(value))}" for part, value in zip(parts, (*values, ""), strict=True))
         template = ANY.join(parts)
         if quote:
-            quote = " ".join(redact(quote).split())
+            quote = " ".join(self._redact(quote).split())
             example += f": {quote}"
             template += f": {_VARIABLE.sub(self._generalise, quote[: 2 * MAX_TEXT_LENGTH])}"
         known = self._found.get((place, template))
@@ -68,13 +72,13 @@ class Findings:
     def patterns(self) -> list[Pattern]:
         patterns = [
             Pattern(
-                template=redact(template)[:MAX_TEXT_LENGTH],
-                example=redact(found.example)[:MAX_TEXT_LENGTH],
+                template=template[:MAX_TEXT_LENGTH],
+                example=found.example[:MAX_TEXT_LENGTH],
                 level=Level.WARNING if found.level is Level.ERROR and place in self.explained else found.level,
                 count=found.count,
                 source=found.at.source,
                 line=found.at.line,
-                service=redact(place) or None,
+                service=self._redact(place) or None,
                 is_state=True,
             )
             for (place, template), found in self._found.items()
@@ -83,7 +87,7 @@ class Findings:
 
     def _generalise(self, match: re.Match[str]) -> str:
         word = match["word"]
-        if match["kept"] or (word and not re.search(r"\d|://", word) and not self._is_name(word)):
+        if match["kept"] or (word and not re.search(r"\d", word) and not self._is_name(word)):
             return match[0]
         return ANY
 

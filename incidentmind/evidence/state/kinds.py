@@ -40,7 +40,10 @@ CLUSTER_WIDE = frozenset({"node", "namespace", "persistentvolume", "storageclass
 OTHER = "object"
 
 _SPELLINGS = {word: kind.name for kind in KINDS for word in (kind.name, f"{kind.name}s", f"{kind.name}es", kind.short)}
-_BY_ALL_COLUMNS = {("NAME", "READY", "AGE"): "statefulset", ("NAME", "STATUS", "AGE"): "namespace"}
+_BY_ALL_COLUMNS: dict[tuple[str, ...], str] = {
+    ("NAME", "READY", "AGE"): "statefulset",
+    ("NAME", "STATUS", "AGE"): "namespace",
+}
 
 
 def kind_named(word: str) -> str:

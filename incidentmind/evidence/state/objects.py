@@ -43,7 +43,7 @@ class Block:
     def _by_key(self) -> dict[str, "Block"]:
         return dict(reversed(self.items))
 
-    def __contains__(self, key: str) -> bool:
+    def __contains__(self, key: object) -> bool:
         return key in self._by_key
 
     def __getitem__(self, key: str) -> "Block":

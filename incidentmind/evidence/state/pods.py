@@ -11,6 +11,7 @@ from incidentmind.model.evidence import Level
 RECENT_SECONDS = 3600  # as long as Kubernetes keeps events
 STARTING_SECONDS = 15
 GRACE_SECONDS = 30
+LOOPING_RESTARTS = 3  # a server that keeps exiting with 0 also shows as Completed
 LOW_MEMORY_BYTES = 32 << 20
 
 FINISHED = frozenset({"Completed", "Succeeded"})
@@ -21,7 +22,7 @@ _AUTOMATIC_TOLERATION = "node.kubernetes.io/"
 def statuses(pod: Resource) -> list[str]:
     """What is amiss, in the words of the STATUS column. Empty for a healthy pod."""
     found = [pod.column("STATUS"), _described_status(pod)]
-    if FINISHED.intersection(found) and not restarts(pod):
+    if "Succeeded" in found or ("Completed" in found and restarts(pod) < LOOPING_RESTARTS):
         return []
     ready, total = ratio(pod.column("READY")) or (0, 0)
     is_unready = ready < total or any(box["Ready"].value == "False" for _, box in pod.fields["Containers"].items)

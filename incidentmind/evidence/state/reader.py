@@ -33,6 +33,7 @@ def read(sources: Sequence[Source]) -> State:
 
     check_units(units, findings)
     findings.explained |= _victims_of_nodes(cluster, units, places, live)
+    findings.explained |= _replaced(cluster, places)
     for quota in cluster.all("resourcequota"):
         check_quota(quota, cluster, places, live, findings)
     for found in cluster.all():
@@ -104,3 +105,21 @@ def _victims_of_nodes(
         for place in {pod.place for pod in victims}
         if all(pod in victims or not pods.statuses(pod) for pod in places.members(place) if pod.kind == "pod")
     }
+
+
+def _replaced(cluster: Cluster, places: Places) -> set[str]:
+    """The workloads that are whole again, and whose only troubled pods are evicted ones that linger."""
+
+    def is_whole(place: str) -> bool:
+        members = places.members(place)
+        troubles = {status for pod in members if pod.kind == "pod" for status in pods.statuses(pod)}
+        controllers = [member for member in members if member.kind in workloads.SCALED and member.is_seen]
+        is_restarting = any(pods.restarts(pod) and not pods.statuses(pod) for pod in members)
+        return (
+            bool(controllers)
+            and troubles == {"Evicted"}
+            and not is_restarting
+            and not any(map(workloads.is_short, controllers))
+        )
+
+    return set(filter(is_whole, {pod.place for pod in cluster.all("pod") if pod.column("STATUS") == "Evicted"}))

@@ -7,7 +7,8 @@ MAX_TITLE_LINES = 5
 
 TABLE_HEADER = (
     r"(?:NAMESPACE[ \t]++)?(?:NAME|LAST SEEN)"
-    r"(?=.{0,400}\b(?:AGE|STATUS|OBJECT|READY|CPU\(cores\)))(?:[ \t]++[A-Z][A-Z()%/_-]*+(?:cores\)|bytes\))?)++[ \t]*+$"
+    r"(?=.{0,400}\b(?:AGE|STATUS|OBJECT|READY|CPU\(cores\)))"
+    r"(?:[ \t]++[A-Z][A-Z()%/_-]*+(?:cores\)|bytes\))?){1,40}+[ \t]*+$"
 )
 UNIT_HEADER = (
     r"(?:Status:[ \t]++)?(?:\S{1,3} )?"

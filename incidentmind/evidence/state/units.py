@@ -18,6 +18,7 @@ _HOST_HEADERS = (
 _JOURNAL = rf"(?:\w{{3}} [ \d]\d [\d:.]{{8,15}}|\d{{4}}-\d\d-\d\dT\S++) {_HOST} [^\s:]++: (?P<message>.*)"
 _ERROR = r"(?i:\b(?:error|fatal|fail|panic|emerg|killed|denied|refused|cannot|unable))|^[EF]\d{4} "
 _ROUTINE = r"level=(?:info|debug)|^I\d{4} "
+_KLOG = r"^[EFW]\d{4} [\d:.]++ ++\d++ [\w.:-]++\] "
 _CLUSTER_UNITS = r"kube|containerd|docker|crio|etcd|k3s|rke2"
 
 
@@ -102,4 +103,4 @@ def _check_unit(unit: Unit, findings: Findings) -> None:
         findings.add(Level.ERROR, unit.place, unit, f"{subject} ended with {ended[0]}", *values)
     errors = [message for message in unit.journal if re.search(_ERROR, message) and not re.search(_ROUTINE, message)]
     for message in errors[-MAX_JOURNAL_LINES:]:
-        findings.add(Level.ERROR, unit.place, unit, f"{subject} logged", *values, quote=message)
+        findings.add(Level.ERROR, unit.place, unit, f"{subject} logged", *values, quote=re.sub(_KLOG, "", message))

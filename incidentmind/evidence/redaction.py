@@ -162,8 +162,10 @@ def redact(text: str) -> str:
     text = plain(text)
     lowered = text.lower()
     for secret in SECRETS:
-        if any(cue in lowered for cue in secret.cues):
-            text = _compiled(secret.pattern).sub(_mask, text)
+        for cue in secret.cues:
+            if cue in lowered:
+                text = _compiled(secret.pattern).sub(_mask, text)
+                break
     return text
 
 

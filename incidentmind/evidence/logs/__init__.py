@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from incidentmind.evidence.logs.blocks import Blocks
-from incidentmind.evidence.logs.events import Joiner
 from incidentmind.evidence.logs.groups import Groups
+from incidentmind.evidence.logs.joining import Joiner
 from incidentmind.evidence.logs.lines import LineReader
 from incidentmind.evidence.logs.tally import Tally
 from incidentmind.evidence.sources import Source
@@ -23,8 +23,8 @@ def read_logs(sources: Sequence[Source], *, now: datetime, on_progress: Callable
     cut_lines = 0
     for position, source in enumerate(sources):
         blocks = Blocks(source.chunks(), on_progress)
-        reader = LineReader()
         tally = Tally(groups, source, position, now)
+        reader = LineReader(on_forget=tally.forget_lines)
         joiner = Joiner(reader, tally)
         for block in blocks:
             joiner.feed(*reader.read_block(block))

@@ -17,6 +17,7 @@ class Entry:
     """One line, taken apart. Each layer, from the outermost wrapper inwards, leaves less in `message`."""
 
     __slots__ = (
+        "brackets",
         "frames",
         "gist",
         "is_piece",
@@ -26,6 +27,7 @@ class Entry:
         "outer_level",
         "service",
         "stamp",
+        "stamps",
         "writer",
     )
 
@@ -38,5 +40,6 @@ class Entry:
         self.service: str | None = None
         self.writer: tuple[str, ...] = ()  # tells apart the containers whose lines are interleaved
         self.frames: tuple[str, ...] = ()
+        self.stamps = self.brackets = 0  # in its header; a line that continues a record has fewer
         self.is_piece = False  # the container runtime split the line, and more follows
         self.is_record = False  # whole in itself, so never a part of the stack trace above it

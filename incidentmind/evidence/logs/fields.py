@@ -34,6 +34,10 @@ _NAMES = {
 }
 _ROLES = {name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
 _PARENTS = {name[:end] for name in _ROLES for end, letter in enumerate(name) if letter == "."}
+FIELDS_READ = frozenset(
+    {*_ROLES, *(name.split(".", dots)[-1] for name in _ROLES for dots in (1, 2, 3)), "stream", "s", "file"}
+    | {"MESSAGE", "PRIORITY", "UNIT", "_SYSTEMD_UNIT", "SYSLOG_IDENTIFIER", "CONTAINER_NAME", "__REALTIME_TIMESTAMP"}
+)
 _NOTHING = frozenset({"", "null", "nil", "<nil>", "none", "None", "false", "-"})
 MAX_NUMBER_DIGITS = 4
 

@@ -11,7 +11,7 @@ from incidentmind.model.evidence import Level
 
 MAX_WRAPPERS = 4
 
-_RUNTIME_STAMP = r"(\d{4}-\d\d-\d\dT[\d:.]++Z) (?=[{\[A-Za-z]|\d++[:.])"
+_RUNTIME_STAMP = r"(\d{4}-\d\d-\d\dT[\d:.]++(?:Z|[+-]\d\d:\d\d)) (?=[{\[A-Za-z]|\d++[:.])"
 _LOGFMT = r"[\w.@-]++=(?:\"(?:[^\"\\]++|\\.)*+\"|\S*+) [\w.@-]++="
 _LOGFMT_NAMES = ("msg=", "level=", "lvl=", "message=")
 _KLOG = r"([IWEF])(\d{4} \d\d:\d\d:\d\d\.\d++) ++\d++ [^\s\]]++\] ?"
@@ -70,7 +70,7 @@ def _klog(entry: Entry) -> bool:
     if not (match := compiled(_KLOG).match(entry.message)):
         return False
     entry.level = levels.LEVEL_LETTERS[match[1]]
-    entry.stamp = entry.stamp or match[2]
+    entry.stamp, entry.stamps = entry.stamp or match[2], 1
     entry.message = entry.message[match.end() :]
     if quoted := compiled(r'("(?:[^"\\]++|\\.)*+")(?: (?=[\w.-]++=)|$)').match(entry.message):
         error = logfmt_fields(entry.message[quoted.end() :]).get("err")

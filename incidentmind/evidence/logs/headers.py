@@ -28,6 +28,7 @@ def read_header(entry: Entry) -> None:
     for _ in range(MAX_TOKENS_BEFORE_LEVEL):
         if not plain_words and (stamp := stamp_at(text, position)):
             entry.stamp = entry.stamp if entry.stamp and ":" in stamp[1][:3] else stamp[1]
+            entry.stamps += 1
             has_stamp = True
             if "[" not in stamp[0]:
                 position = message_start = stamp.end()
@@ -41,6 +42,7 @@ def read_header(entry: Entry) -> None:
         if level := _level_of(token, text[position : position + 2], plain_words, has_stamp):
             entry.level = level
             entry.message = _after_level(entry, text[position:], token, follows_pid=has_stamp and previous.isdigit())
+            entry.brackets = text.count("[", 0, len(text) - len(entry.message))
             return
         if token[0] == "[" and has_stamp and match.start() == message_start:
             message_start = position

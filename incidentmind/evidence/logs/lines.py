@@ -1,17 +1,23 @@
 """What all lines of one shape have in common, worked out once."""
 
-from incidentmind.evidence.logs.entry import compiled
+from collections.abc import Callable
+from string import ascii_letters, digits
+from typing import cast
+
 from incidentmind.evidence.logs.formats import parse
 from incidentmind.evidence.logs.levels import implied_level
 from incidentmind.evidence.logs.shapes import Probe, probe_for, shape_of
+from incidentmind.evidence.logs.stand_ins import stand_ins
 from incidentmind.evidence.logs.templates import template_of
 from incidentmind.evidence.logs.traces import Part, Role, cause_in, part_of
-from incidentmind.model.evidence import ERROR_LEVELS, Level
+from incidentmind.model.evidence import Level
 
 MAX_CACHE_BYTES = 24 << 20
 LINE_OVERHEAD_BYTES = 800
+STAND_INS_AFTER_PARSES = 500  # most logs have fewer shapes, and never pay for the second look
 
-_PEM_BODY = r"\s*+(?:[A-Za-z0-9+/]*+=?+[A-Za-z0-9+/]{0,4}+=?+|(?:Proc-Type|DEK-Info|Version|Comment): .*+)\s*+"
+_PEM_HEADERS = ("Proc-Type: ", "DEK-Info: ", "Version: ", "Comment: ")
+_BASE64 = ascii_letters + digits + "+/="
 _CRASH_LEVELS = {Role.PANIC: Level.FATAL, Role.TRACEBACK: Level.ERROR, Role.EXCEPTION: Level.ERROR}
 
 
@@ -19,18 +25,21 @@ class Line:
     """All that grouping and joining need to know of a line. It holds nothing that varies within a shape."""
 
     __slots__ = (
+        "awaits_message",
         "begins_event",
+        "brackets",
+        "continues_trace",
         "ends_pem",
         "fits_pem",
         "frames",
         "implied_level",
         "is_piece",
-        "is_stamped",
         "level",
         "opens_pem",
         "part",
         "role",
         "service",
+        "stamps",
         "stated_level",
         "template",
         "writer",
@@ -43,61 +52,86 @@ class Line:
         self.writer = entry.writer
         self.frames = entry.frames
         self.is_piece = entry.is_piece
-        self.is_stamped = entry.stamp is not None
+        self.stamps, self.brackets = entry.stamps, entry.brackets
         self.part = Part(Role.TEXT) if entry.is_record or entry.is_piece else part_of(message)
         self.role = self.part.role
         self.template = template_of(cause_in(message) if self.role is Role.CAUSE else entry.gist or message)
+        # .NET and Rust put the message on a line of its own.
+        self.awaits_message = not self.template or (self.role is Role.PANIC and self.template.endswith(":"))
 
         self.stated_level = entry.level
         # The journal gives all that a service prints one level, info, so the service's own word comes first.
         self.level = entry.level or entry.outer_level
-        if entry.level and entry.outer_level in ERROR_LEVELS and entry.level is Level.ERROR:
-            self.level = entry.outer_level
         self.implied_level = None if self.level else _CRASH_LEVELS.get(self.role) or implied_level(message)
 
         self.ends_pem = "-----END " in message and "-----BEGIN " not in message
         self.opens_pem = message.rfind("-----BEGIN ") > message.rfind("-----END ")
-        self.fits_pem = message.count(" ", 4) < 8 and compiled(_PEM_BODY).fullmatch(message) is not None
+        self.fits_pem = _fits_pem(message.strip())
         is_ordinary = self.role is Role.TEXT and not (self.is_piece or self.opens_pem or self.ends_pem)
+        self.continues_trace = self.role in (Role.FRAME, Role.INDENTED) and not (self.opens_pem or self.ends_pem)
         self.begins_event = is_ordinary and (entry.is_record or entry.level is not None)
+
+
+def _fits_pem(text: str) -> bool:
+    return not text.strip(_BASE64) or text.startswith(_PEM_HEADERS)
 
 
 class LineReader:
     """Gives the `Line` of each raw line, parsing only those that are unlike any before."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_forget: Callable[[], None]) -> None:
+        self._on_forget = on_forget
         self._lines: dict[bytes, Line] = {}
         self._probed: dict[bytes, tuple[Probe, dict[tuple[bytes, ...], Line]]] = {}
-        self._bytes_held = 0
+        self._bytes_held = self._parses = 0
 
     def read_block(self, block: bytes) -> tuple[list[Line], list[bytes]]:
         if self._bytes_held > MAX_CACHE_BYTES:
             self._lines.clear()
             self._probed.clear()
             self._bytes_held = 0
-        raws = block.split(b"\n")
-        known, read = self._lines.get, self._read
-        shapes = shape_of(block).split(b"\n")
-        return [known(shape) or read(shape, raw) for shape, raw in zip(shapes, raws, strict=True)], raws
+            self._on_forget()
+        raws, shapes = block.split(b"\n"), shape_of(block).split(b"\n")
+        if self._parses < STAND_INS_AFTER_PARSES:
+            return self._read_all(shapes, raws), raws
+        known, probed = self._lines.get, self._read_probed
+        found = [known(shape) or probed(shape, raw) for shape, raw in zip(shapes, raws, strict=True)]
+        if unknown := [index for index, line in enumerate(found) if line is None]:
+            others = stand_ins([raws[index] for index in unknown])
+            other_shapes = shape_of(others).split(b"\n")
+            lines = self._read_all(other_shapes, others.split(b"\n"))
+            for index, other_shape, line in zip(unknown, other_shapes, lines, strict=True):
+                found[index] = line
+                if other_shape in self._lines and self._bytes_held < MAX_CACHE_BYTES / 2:
+                    self._lines[shapes[index]] = line
+                    self._bytes_held += 2 * len(shapes[index])
+        return cast("list[Line]", found), raws
 
-    def _read(self, shape: bytes, raw: bytes) -> Line:
-        line = None
+    def _read_all(self, shapes: list[bytes], raws: list[bytes]) -> list[Line]:
+        known, probed, learn = self._lines.get, self._read_probed, self._learn
+        return [
+            known(shape) or probed(shape, raw) or learn(shape, raw) for shape, raw in zip(shapes, raws, strict=True)
+        ]
+
+    def _read_probed(self, shape: bytes, raw: bytes, line: Line | None = None) -> Line | None:
         if not (probed := self._probed.get(shape)):
-            line = self._parse(raw)
-            probe = probe_for(shape, raw, f"{line.template} {' '.join(line.frames)} {line.part.frame}", _names(line))
-            if probe is None:
-                self._lines[shape] = line
-                return line
-            probed = self._probed[shape] = (probe, {})
+            return None
         probe, variants = probed
         match = probe(raw)
         words = match.groups() if match else (raw,)
         return variants.get(words) or variants.setdefault(words, line or self._parse(raw))
 
+    def _learn(self, shape: bytes, raw: bytes) -> Line:
+        line = self._parse(raw)
+        kept_text = " ".join((line.template, line.part.frame, *line.frames))
+        if probe := probe_for(shape, raw, kept_text, (*line.writer, line.service or "")):
+            self._probed[shape] = (probe, {})
+            self._read_probed(shape, raw, line)
+        else:
+            self._lines[shape] = line
+        return line
+
     def _parse(self, raw: bytes) -> Line:
+        self._parses += 1
         self._bytes_held += 2 * len(raw) + LINE_OVERHEAD_BYTES
         return Line(raw)
-
-
-def _names(line: Line) -> tuple[str, ...]:
-    return (*line.writer, line.service or "")

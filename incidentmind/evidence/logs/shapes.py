@@ -9,13 +9,16 @@ from functools import lru_cache
 from string import ascii_letters, digits
 
 from incidentmind.evidence.logs.entry import compiled
-from incidentmind.evidence.logs.templates import code_places
+from incidentmind.evidence.logs.templates import HTTP_STATUS, code_places
 
 Probe = Callable[[bytes], re.Match[bytes] | None]
 
 MAX_PROBED_WORDS = 32
 _PADDED_TO = 4096
 _DIGIT_WORD = r"(?<![A-Za-z0-9])[A-Za-z]*+[0-9][A-Za-z0-9]*+"
+# One letter before the digit is enough to tell klog's E1225 from I1225.
+_ANY_WORD = r"(?:(?<=([A-Za-z]))|)([0-9A-Za-z]++)"
+_STATUS_WORD = rf"(?:(?<![A-Za-z])({HTTP_STATUS})(?![0-9A-Za-z])|[0-9A-Za-z]++)"
 
 # Where, in a shape, a word with a digit is a level or an escaped letter. Each has a cue that is quick to look for.
 _LEVEL_PLACES = (
@@ -66,15 +69,19 @@ def probe_for(shape: bytes, raw: bytes, kept_text: str, names: Iterable[str]) ->
     outline = shape.decode("latin-1")
     if _BYTE_LIST in outline:
         return _whole_line()
-    places = [start for start, _ in code_places(outline)]
+    places = list(code_places(outline))
     for cue, pattern in _LEVEL_PLACES:
         if cue in outline:
-            places += [match.start(1) for match in compiled(pattern).finditer(outline)]
-    ordinals = {outline.count("0", 0, place) for place in places if outline[place] == "0"}
-    ordinals |= _kept_ordinals(raw.decode("latin-1"), kept_text, names, ordinals)
-    if len(ordinals) > MAX_PROBED_WORDS:
+            places += [(match.start(1), "") for match in compiled(pattern).finditer(outline)]
+    if len(places) > MAX_PROBED_WORDS:
         return _whole_line()
-    return _probe(tuple(sorted(ordinals))) if ordinals else None
+    found = [(outline.count("0", 0, place), values) for place, values in places if outline[place] == "0"]
+    statuses = {ordinal for ordinal, values in found if values == HTTP_STATUS}
+    words = {ordinal for ordinal, values in found if values != HTTP_STATUS}
+    words |= _kept_ordinals(raw.decode("latin-1"), kept_text, names, words | statuses)
+    if len(words) > MAX_PROBED_WORDS:
+        return _whole_line()
+    return _probe(frozenset(words), frozenset(statuses)) if words or statuses else None
 
 
 def _kept_ordinals(line: str, kept_text: str, names: Iterable[str], probed: set[int]) -> set[int]:
@@ -99,10 +106,11 @@ def _whole_line() -> Probe:
 
 
 @lru_cache(maxsize=1024)
-def _probe(ordinals: tuple[int, ...]) -> Probe:
-    pattern, passed = b"", 0
-    for ordinal in ordinals:
-        # The letters before the digit are part of the word. One is enough to tell klog's E1225 from I1225.
-        pattern += rb"(?:\D*+[0-9A-Za-z]++){%d}+\D*+(?<=([A-Za-z]))?([0-9A-Za-z]++)" % (ordinal - passed)
+def _probe(words: frozenset[int], statuses: frozenset[int]) -> Probe:
+    """Takes these words of a line, counting those with a digit: any word, or only one that may be an HTTP status."""
+    pattern, passed = "", 0
+    for ordinal in sorted(words | statuses):
+        pattern += rf"(?:\D*+[0-9A-Za-z]++){{{ordinal - passed}}}+\D*+"
+        pattern += _ANY_WORD if ordinal in words else _STATUS_WORD
         passed = ordinal + 1
-    return re.compile(pattern).match
+    return re.compile(pattern.encode()).match

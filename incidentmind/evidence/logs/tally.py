@@ -1,6 +1,6 @@
 """Counts the events of one source into groups, doing as little as can be for each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from incidentmind.evidence.logs.formats import parse
@@ -15,7 +15,7 @@ from incidentmind.model.evidence import Level
 MAX_TEXT_CHARS = 500
 MIN_MESSAGE_CHARS = 200  # what a long cause leaves of the message before it
 FOLD_EVERY_BYTES = 1 << 20
-MAX_REMEMBERED_LINES = 30_000
+MAX_REMEMBERED_LINES = 500_000
 MAX_SAMPLE_BYTES = 16 << 20
 
 
@@ -28,7 +28,7 @@ class Tally:
         self._runs: dict[tuple[Group, tuple[str, ...]], _Run] = {}
         self._remembered_lines = self._unfolded_bytes = 0
 
-    def add(self, lines: tuple[Line, ...], raws: Sequence[bytes], number: int) -> None:
+    def add(self, lines: tuple[Line, ...], raws: Mapping[int, bytes], number: int) -> None:
         key = lines if len(lines) > 1 else lines[0]
         if (bucket := self.buckets.get(key)) is None:
             run_key = (self._group_of(lines, raws, number), lines[0].writer)
@@ -40,12 +40,15 @@ class Tally:
     def keep_small(self, bytes_read: int) -> None:
         self._unfolded_bytes += bytes_read
         if self._remembered_lines > MAX_REMEMBERED_LINES:
-            self.buckets.clear()
-            self._remembered_lines = 0
+            self.forget_lines()
         if self._unfolded_bytes > FOLD_EVERY_BYTES:
             self._unfolded_bytes = 0
             if sum(run.fold() for run in self._runs.values()) > MAX_SAMPLE_BYTES:
                 self.settle()
+
+    def forget_lines(self) -> None:
+        self.buckets.clear()
+        self._remembered_lines = 0
 
     def settle(self) -> None:
         """Bring the groups' counts and times up to date."""
@@ -55,9 +58,9 @@ class Tally:
             for raw in set(run.samples):
                 group.saw(time_of(parse(raw).stamp, self._now))
         self._runs.clear()
-        self.buckets.clear()
+        self.forget_lines()
 
-    def _group_of(self, lines: Sequence[Line], raws: Sequence[bytes], number: int) -> Group:
+    def _group_of(self, lines: Sequence[Line], raws: Mapping[int, bytes], number: int) -> Group:
         head = lines[0]
         cause, frames = innermost([line.part for line in lines]) if len(lines) > 1 else (None, ())
         telling = _telling_lines(lines, cause)
@@ -95,9 +98,9 @@ class _Run:
 def _telling_lines(lines: Sequence[Line], cause: int | None) -> list[int]:
     """Which lines of an event say what happened: its message, and the innermost cause."""
     head = lines[0]
-    if head.role is Role.TRACEBACK and cause is not None:
+    if head.role in (Role.TRACEBACK, Role.FRAME) and cause is not None:
         return [cause]
-    is_on_next_line = len(lines) > 1 and (not head.template or (head.role is Role.PANIC and head.template[-1] == ":"))
+    is_on_next_line = len(lines) > 1 and head.awaits_message
     return [0, *([1] if is_on_next_line else []), *([cause] if cause else [])]
 
 

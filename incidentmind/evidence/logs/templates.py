@@ -20,7 +20,7 @@ NAMES_WITH_DIGITS = frozenset(
 # Where a number is a code: a word that is quick to look for, the place, and the values that count there.
 # A place matches any digits, since it must also match the `0` that stands for them in a line's shape.
 _CODE = r"[0-9]{1,5}|[0-9A-Z]{5}"
-_STATUS = r"[1-5][0-9][0-9]"
+HTTP_STATUS = r"[1-5][0-9][0-9]"
 _NUMBER = r"([A-Z]{0,2}\d[A-Z\d]{0,8})(?![\w%]|[.:/-]\d| (?:ms|s|bytes|rows|items|results|records)\b)"
 _CODE_PLACES = (
     (
@@ -33,9 +33,9 @@ _CODE_PLACES = (
         ("http", "respon", "returned", "answered", "error", "failed with", "got "),
         r"(?i:http(?:/[\d.]{1,3})?|response|(?:responded|failed) with|returned|answered|error|got)"
         rf"[\\\"=: (]{{1,4}}{_NUMBER}",
-        _STATUS,
+        HTTP_STATUS,
     ),
-    ((" /",), rf"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /[^ ]{{0,512}}+ (?:-> |- )?{_NUMBER}", _STATUS),
+    ((" /",), rf"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /[^ ]{{0,512}}+ (?:-> |- )?{_NUMBER}", HTTP_STATUS),
     (
         (
             "bad ",
@@ -50,17 +50,17 @@ _CODE_PLACES = (
             "t error",
         ),
         r"(?<![\w.:])(\d{1,3}) \(?(?:Bad |Unauth|Forbidden|Not |Too Many|Internal|Service|Gateway|Conflict|Client Err)",
-        _STATUS,
+        HTTP_STATUS,
     ),
-    (("server error",), r"(?<![\w.:])(\d{1,3}) Server Error", _STATUS),
+    (("server error",), r"(?<![\w.:])(\d{1,3}) Server Error", HTTP_STATUS),
     (("failed (", "timed out ("), r" \((\d{1,3}): ", _CODE),
     (("ora-", "tns-", "my-"), r"(?:ORA|TNS|MY)-(\d{1,6})\b", r"\d+"),
-    (("upstream",), r"upstream [\\\"]{0,2}(\d{1,3})(?![\w.:])", _STATUS),
+    (("upstream",), r"upstream [\\\"]{0,2}(\d{1,3})(?![\w.:])", HTTP_STATUS),
 )
 
 # What varies although it may hold no digit: a cue, the pattern, and what to leave in its place.
 _VARIABLE_PARTS = (
-    (", client: ", r', client: (?:.*?(, upstream: "\w+://[^/"]*+))?.*', r"\1"),
+    (", client: ", r', client: (?:.*?(, upstream: "\w+://[^/"]*+)[^"]*+("))?.*', r"\1\2"),
     ("?", r"(?<=[\w/])\?[\w.%\[\]-]{1,64}+=[^\s\"']*+", "?0"),
     ("@", r"(?<![\w.+-])[\w.+-]++@[\w-]++\.[\w.-]++", "0"),
     ("-", r"(?<![0-9A-Za-z])[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", "0"),
@@ -72,7 +72,8 @@ _VARIABLE_PARTS = (
     ),
     (
         ":",
-        r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d\d? )?)?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[ /-]+(?=\d)",
+        r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d\d? )?)?"
+        r"(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[ /-]{1,2}(?=\d)",
         "0 ",
     ),
 )
@@ -80,6 +81,8 @@ _SUSPECT_WORD = (
     r"(?<![A-Za-z0-9])(?:[A-Za-z]*+[0-9][A-Za-z0-9]*+|[a-f]{7,}+(?![A-Za-z])|(?=[A-Za-z][a-z]*+[A-Z])[A-Za-z]{8,}+)"
 )
 _RUN_OF_VARIABLES = r"(?:(?<![\w>])-)?<\*>(?:[-.:/,_+ ]{0,2}<\*>)*+"
+_VOWELS = frozenset("aeiouyAEIOUY")
+MIN_HUMPS = 3
 MIN_LETTERS_PER_HUMP = 3
 MIN_VOWEL_SHARE = 0.24
 
@@ -135,17 +138,20 @@ _remembered_template = lru_cache(maxsize=4096)(_template)
 def _is_name(word: str) -> bool:
     if word.isdigit():
         return False
-    if word.lower() in NAMES_WITH_DIGITS or word.endswith(("Error", "Exception")):
-        return True
-    if not word.isalpha():
-        return word[0] == "E" and len(word) == len("E11000") and word.startswith("E11") and word[1:].isdigit()
-    return not word.islower() and (word.isupper() or not _is_random(word))
+    if word.isalpha():
+        return not word.islower() and not is_random(word)
+    is_mongodb_code = word.startswith("E11") and word[1:].isdigit() and len(word) == len("E11000")
+    return is_mongodb_code or word.lower() in NAMES_WITH_DIGITS or word.endswith(("Error", "Exception"))
 
 
-def _is_random(word: str) -> bool:
-    """Tells `kQzRbTnw` from `getUserById`, whose humps are words and so are longer and have vowels."""
+@lru_cache(maxsize=1024)
+def is_random(word: str) -> bool:
+    """Tells `kQzRbTnw` from `getUserById`, whose humps are words, and so are longer and have vowels."""
+    if word.isupper() or word.endswith(("Error", "Exception")):
+        return False
     humps = compiled(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])").findall(word)
     if len(word) < MIN_LETTERS_PER_HUMP * len(humps) - 1:
         return True
-    unsayable = [hump for hump in humps if not hump.isupper() and not compiled("[aeiouyAEIOUY]").search(hump)]
-    return bool(unsayable) and sum(map(word.lower().count, "aeiouy")) < MIN_VOWEL_SHARE * len(word) and len(humps) > 2
+    if len(humps) < MIN_HUMPS or sum(map(_VOWELS.__contains__, word)) >= MIN_VOWEL_SHARE * len(word):
+        return False
+    return len(humps) > MIN_HUMPS or any(not hump.isupper() and _VOWELS.isdisjoint(hump) for hump in humps)

@@ -32,6 +32,8 @@ class Role(Enum):
 class Part(NamedTuple):
     role: Role
     frame: str = ""
+    is_indented: bool = False
+    is_python: bool = False
 
 
 _STARTS = (
@@ -58,6 +60,7 @@ _EXCEPTION = (
     r"(?:Exception in thread \"[^\"]*+\" |Unhandled exception\. |Uncaught )?[\w.$:]*"
     r"(?:Error|Exception|Throwable)(?:: |:?$| [\[(])"
 )
+_PYTHON_EXCEPTIONS = (Role.EXCEPTION, Role.TEXT, Role.CALL)  # their names may be anything
 _CAUSE_MARKS = ("Caused by: ", "---> ", "[cause]: ")
 _GO_CALL = (
     r"(?:created by )?((?:[\w.-]++/)*+[\w-]++\.(?:\(\*?\w++\)|[\w.]|\[\.\.\.\])++|panic(?=\())(?:\(.*\)| in gor.*)?"
@@ -71,11 +74,21 @@ def part_of(message: str) -> Part:
     for starts, role in _STARTS:
         if text.startswith(starts):
             return Part(role)
+    is_indented = message[0] in " \t"
+    text = text.removeprefix("| ") if is_indented else text  # the margin of a Python exception group
     if frame := _frame(text[:MAX_FRAME_CHARS]):
-        return Part(Role.EXCEPTION if "': " in text and ":in " in text else Role.FRAME, frame)
+        is_ruby_exception = "': " in text and ":in " in text
+        return Part(Role.EXCEPTION if is_ruby_exception else Role.FRAME, frame, is_indented, text.startswith("File "))
     if ("Error" in text or "Exception" in text or "Throwable" in text) and compiled(_EXCEPTION).match(text):
-        return Part(Role.INDENTED if message.startswith(("\t", "   ")) else Role.EXCEPTION)
-    return Part(Role.INDENTED) if message[0] in " \t" else _unindented_part(text)
+        return Part(Role.EXCEPTION, is_indented=is_indented)
+    if is_indented or not text.strip("^~"):
+        return Part(Role.INDENTED, is_indented=True)
+    return _unindented_part(text)
+
+
+def is_source_line(part: Part, previous: Part) -> bool:
+    """Whether this is the code that a Python frame quotes, in a trace that has lost its indentation."""
+    return previous.is_python and not previous.is_indented and part.role in (Role.TEXT, Role.CALL)
 
 
 def _unindented_part(text: str) -> Part:
@@ -107,8 +120,9 @@ def innermost(parts: Sequence[Part]) -> tuple[int | None, tuple[str, ...]]:
     """Which line of a trace gives its innermost cause, and its frames from there outwards."""
     sections: list[list[str]] = [[]]
     causes: list[int] = []
-    is_python = awaits_exception = False
-    for index, (role, frame) in enumerate(parts):
+    is_python = awaits_exception = parts[0].is_python
+    for index, part in enumerate(parts):
+        role, frame = part.role, part.frame
         if role is Role.TRACEBACK:
             is_python = awaits_exception = True
             sections.append([])
@@ -117,7 +131,7 @@ def innermost(parts: Sequence[Part]) -> tuple[int | None, tuple[str, ...]]:
         elif role is Role.FRAME:
             is_go = index and frame.endswith(":") and parts[index - 1].role is Role.CALL
             sections[-1].append(frame + parts[index - 1].frame if is_go else frame)
-        elif awaits_exception and role in (Role.TEXT, Role.EXCEPTION, Role.CALL):
+        elif awaits_exception and role in _PYTHON_EXCEPTIONS and not is_source_line(part, parts[index - 1]):
             causes.append(index)
             awaits_exception = False
         elif not is_python and (role is Role.CAUSE or (role in (Role.EXCEPTION, Role.PANIC) and not any(sections))):
@@ -133,7 +147,7 @@ def cause_in(line: str) -> str:
     """The exception on a line, without what introduces it."""
     for mark in _CAUSE_MARKS:
         line = line.rpartition(mark)[2]
-    return line.strip().removesuffix(" {")
+    return line.strip().removeprefix("| ").removesuffix(" {")
 
 
 def joined(message: str, cause: str) -> str:

@@ -1,0 +1,95 @@
+"""Follows each writer's lines, so that interleaved containers keep their own events."""
+
+from itertools import count
+
+from incidentmind.evidence.logs.blocks import MAX_LINE_BYTES
+from incidentmind.evidence.logs.events import MAX_EVENT_LINES, Event
+from incidentmind.evidence.logs.lines import Line, LineReader
+from incidentmind.evidence.logs.pieces import completed, extended
+from incidentmind.evidence.logs.tally import Tally
+from incidentmind.evidence.logs.traces import Role
+
+MAX_OPEN_EVENTS = 512
+
+Writer = tuple[str, ...]
+
+
+class Joiner:
+    """Keeps one event open for each writer, and hands it to the tally when the next begins."""
+
+    def __init__(self, reader: LineReader, tally: Tally) -> None:
+        self.cut_lines = 0
+        self._reader, self._tally = reader, tally
+        self._open: dict[Writer, Event] = {}
+        self._pieces: dict[Writer, tuple[bytes, int]] = {}
+        self._lines_read = 0
+
+    def feed(self, lines: list[Line], raws: list[bytes]) -> None:
+        open_event, pieces, bucket_of = self._open.get, self._pieces, self._tally.buckets.get
+        for number, line, raw in zip(count(self._lines_read + 1), lines, raws):
+            event = open_event(line.writer)
+            if event and event.is_simple and line.begins_event and not pieces:
+                # Nearly every line of a large log comes this way, so it calls nothing.
+                if (bucket := bucket_of(event.head)) is None:
+                    self._close(event)
+                else:
+                    bucket.append(event.raw)
+                event.head, event.raw, event.number = line, raw, number
+            elif event and line.continues_trace and event.is_amid_frames and not (pieces or line.stated_level):
+                # And nearly every line of a stack trace comes this way.
+                if len(event.lines) < MAX_EVENT_LINES:
+                    event.lines.append(line)
+            elif line.is_piece or (pieces and line.writer in pieces):
+                self._take_piece(line, raw, number)
+            else:
+                self._take(event, line, raw, number)
+        self._lines_read += len(lines)
+
+    def finish(self) -> None:
+        for writer in list(self._pieces):
+            self._take_whole(writer)
+        for event in self._open.values():
+            self._close(event)
+
+    def _take(self, event: Event | None, line: Line, raw: bytes, number: int) -> None:
+        if event is None:
+            if line.role is Role.BLANK and not line.stated_level:
+                return
+            if len(self._open) >= MAX_OPEN_EVENTS:
+                self._close(self._open.pop(next(iter(self._open))))
+        elif line.ends_pem or (event.in_pem and line.fits_pem):
+            event.in_pem = not line.ends_pem
+            if line.ends_pem and event.head.fits_pem and not event.lines:
+                del self._open[line.writer]  # the last line of a block whose start is missing
+            return
+        elif event.takes(line):
+            if event.is_crash_after_record(line):
+                crash = Event(event.lines.pop(), event.raws.pop(1), number - 1)
+                self._close(event)
+                event = self._open[line.writer] = crash
+            event.add(line, raw)
+            return
+        else:
+            self._close(event)
+        self._open[line.writer] = Event(line, raw, number)
+
+    def _take_piece(self, line: Line, raw: bytes, number: int) -> None:
+        if line.writer not in self._pieces:
+            if len(self._pieces) >= MAX_OPEN_EVENTS:
+                self._take_whole(next(iter(self._pieces)))
+            self._pieces[line.writer] = (raw, number)
+        elif len((so_far := self._pieces[line.writer])[0]) <= MAX_LINE_BYTES:
+            self._pieces[line.writer] = (extended(so_far[0], raw), so_far[1])
+        if not line.is_piece:
+            self._take_whole(line.writer)
+
+    def _take_whole(self, writer: Writer) -> None:
+        raw, number = self._pieces.pop(writer)
+        self.cut_lines += len(raw) > MAX_LINE_BYTES
+        (line,), (raw,) = self._reader.read_block(completed(raw))
+        self._take(self._open.get(line.writer), line, raw, number)
+
+    def _close(self, event: Event) -> None:
+        if event.lines or event.head.role is not Role.BLANK:
+            event.raws[0] = event.raw
+            self._tally.add((event.head, *event.lines), event.raws, event.number)

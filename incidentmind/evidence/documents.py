@@ -25,17 +25,16 @@ def parse_json(text: str, name: str) -> Any:
 
 def parse_json_values(text: str, name: str) -> list[Any]:
     """One or more JSON values in a row, as `jq` and JSON Lines write them."""
-    text = text.removeprefix("\ufeff")
     if _is_too_deep(text):
         raise InputError(f"{name}: JSON is nested deeper than the limit of {MAX_NESTING} levels.")
     decoder = json.JSONDecoder(strict=False)  # webhook templates leave raw newlines in strings
-    printing = re.compile(r"\S")
     values: list[Any] = []
-    end = 0
+    position = _skip(text, 0)
     try:
-        while (start := printing.search(text, end)) or not values:
-            value, end = decoder.raw_decode(text, start.start() if start else end)
+        while position < len(text) or not values:
+            value, end = decoder.raw_decode(text, position)
             values.append(value)
+            position = _skip(text, end)
     except json.JSONDecodeError as error:
         is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         cause = "it ends too soon" if is_cut else error.msg[0].lower() + error.msg[1:].removesuffix(" at")
@@ -50,10 +49,9 @@ def parse_json_values(text: str, name: str) -> list[Any]:
 
 def looks_like_json(text: str) -> bool:
     """Whether the text opens as a JSON object or list does. `[FIRING:2] ...` and `{job="api"} ...` do not."""
-    return (
-        re.match(r"""[\s\ufeff]*+(?:\[\s*+)*+(?:\{\s*+(?:["'}]|$)|(?<=[\[\s])(?:\]\s*+$|"[^"]*+"\s*+,|$))""", text)
-        is not None
-    )
+    opens_object = r"""\{\s*+(?:["'}]|$)"""
+    opens_list = rf'(?:\[\s*+)++(?:{opens_object}|\]\s*+$|(?:"[^"]*+"|null)\s*+,|$)'
+    return re.compile(f"{opens_object}|{opens_list}").match(text, _skip(text, 0)) is not None
 
 
 def quoted(value: str, limit: int = QUOTED_CHARS) -> str:
@@ -63,6 +61,12 @@ def quoted(value: str, limit: int = QUOTED_CHARS) -> str:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _skip(text: str, position: int) -> int:
+    """Past the spaces, comment lines and Markdown fences that come with JSON copied from a chat or a runbook."""
+    skipped = re.compile(r"(?:[\s\ufeff]++|```\w*+|//[^\n]*+)++").match(text, position)
+    return skipped.end() if skipped else position
 
 
 def _is_too_deep(text: str) -> bool:

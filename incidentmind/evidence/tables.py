@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from incidentmind.errors import InputError
 from incidentmind.evidence.documents import quoted
@@ -24,7 +25,7 @@ NO_VALUE = frozenset(
 )
 
 _COUNTS = {"": 1, "m": 1e-3, "k": 1e3, "K": 1e3, "M": 1e6, "Mil": 1e6, "G": 1e9, "Bil": 1e9}
-_DURATIONS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "\u03bcs": 1e-6, "ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60}
+_DURATIONS = {"ns": 1e-9, "us": 1e-6, "\u03bcs": 1e-6, "ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60}
 _DURATIONS |= {"mins": 60, "h": 3600, "hour": 3600, "hours": 3600, "d": 86400, "day": 86400, "days": 86400}
 _SIZES = {
     "B": 1,
@@ -62,6 +63,11 @@ class Table:
 
     def place(self, line: int) -> str:
         return f"{self.name}, line {line}"
+
+    @property
+    def usual_mark(self) -> str | None:
+        """The decimal mark to assume where no number shows it. Semicolons come from lands that use either."""
+        return None if self.separator == ";" or (self.separator != "," and "," in self.text) else "."
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header, each as wide as it is. Empty rows and repeats of the header are left out."""
@@ -143,7 +149,7 @@ def _rows(text: str, name: str, separator: str) -> Iterator[Row]:
             cells, taken = line.rstrip("\n").split(separator, MAX_COLUMNS), 1  # twice as fast
         if len(cells) > MAX_COLUMNS:
             raise InputError(f"{name}, line {number}: more than the limit of {MAX_COLUMNS:,} columns.")
-        if any(map(str.strip, cells)):
+        if any(map(str.strip, cells)) and not line.startswith("```"):
             yield Row(number, cells)
         number += taken
 
@@ -203,7 +209,7 @@ def parse_numbers(cells: Sequence[str], place: Callable[[int], str], mark: str |
 
 
 def _written(cell: str) -> _Written | None:
-    cell = cell.strip().lstrip("'").replace("\u2212", "-")
+    cell = normalize("NFKC", cell).strip().lstrip("'").replace("\u2212", "-")
     match = re.fullmatch(_WRITTEN_NUMBER, cell) if len(cell) <= MAX_NUMBER_CHARS else None
     return _Written(*match.groups("")) if match else None
 
@@ -212,8 +218,8 @@ def _number(cell: str, mark: str | None) -> tuple[float, str]:
     written = _written(cell)
     if written is None:
         raise ValueError("is not a number")
-    if mark is None and "," in written.digits:
-        raise ValueError("could have a decimal comma or a thousands separator; write it with neither")
+    if mark is None and re.search(r"[.,]", written.digits):
+        raise ValueError("could be a fraction or thousands; save the file with no thousands separators")
     whole, _, fraction = written.digits.partition(mark or ".")
     if not re.fullmatch(r"\d*|[1-9]\d{0,2}(?:\D\d{2,3})*\D\d{3}", whole) or not f"{fraction}0".isdecimal():
         raise ValueError("is not a number, or not written like the others in its column")

@@ -12,7 +12,7 @@ from incidentmind.evidence.sources import MB, Source
 
 MAX_TOPOLOGY_BYTES = 16 * MB
 MAX_EDGES = 100_000
-MAX_DOT_CHARS = 256 * 1024  # pydot is slow
+MAX_DOT_CHARS = 64 * 1024  # pydot is slow
 MAX_DOT_NESTING = 6  # and twice as slow with each level
 
 EDGE_LISTS = ("edges", "links", "dependencies", "calls", "data", "services", "graph")

@@ -287,3 +287,4 @@ FORMATS = (
         finish=lambda member, *_: read_title_tags(member),
     ),
 )
+GENERIC = FORMATS[-1]

@@ -5,7 +5,7 @@ from typing import Any
 
 from incidentmind.errors import InputError
 from incidentmind.evidence.alerts.fields import first_text
-from incidentmind.evidence.alerts.formats import FORMATS, member_of
+from incidentmind.evidence.alerts.formats import FORMATS, GENERIC, Format, member_of
 from incidentmind.evidence.alerts.members import Member, alert_of
 from incidentmind.evidence.alerts.pasted import pasted_members
 from incidentmind.evidence.documents import looks_like_json, parse_json, parse_json_values, quoted
@@ -15,11 +15,17 @@ from incidentmind.model.evidence import Alert
 MAX_ALERT_BYTES = 8 * MB
 MAX_MEMBERS = 20_000
 MAX_ENVELOPES = 12
+MAX_ODD_ITEMS = 20
 NAMED_IN_ERROR = 5
 
 # Keys under which a payload carries its alerts. Of the lists, an empty one means that nothing fires.
-ALERT_LISTS = ("alerts", "items", "incidents", "messages", "Records", "MetricAlarms", "groups", "rules", "events")
+GROUP_LISTS = ("alerts", "rules")
+ALERT_LISTS = (*GROUP_LISTS, "items", "incidents", "messages", "Records", "MetricAlarms", "groups", "events")
 ENVELOPES = ("data", "event", "incident", "alert", "detail", "alarmData", "Sns", "object", "payload", "body")
+
+
+class _NotAlertsError(InputError):
+    """A list with so many odd items that there is no use in reading on."""
 
 
 def read_alert(text: str, name: str) -> Alert | None:
@@ -44,16 +50,25 @@ def _members(node: Any, group: dict[str, Any], name: str, depth: int) -> Iterato
         yield from _listed_members(node, group, name, depth)
     elif not isinstance(node, dict):
         raise InputError(f"{name}: this JSON holds no alert.")
-    elif isinstance(listed := next((node[key] for key in ALERT_LISTS if _is_list(node.get(key))), None), list):
-        yield from _members(listed, node, name, depth + 1)
-    elif known := next((form for form in FORMATS[:-1] if form.matches(node)), None):
-        yield member_of(node, known, group)
     else:
-        yield from _enveloped_members(node, group, name, depth)
+        known = next((form for form in FORMATS if form.matches(node)), None)
+        holder = _list_key(node, known)
+        if holder:
+            yield from _members(node[holder], node, name, depth + 1)
+        elif known and known is not GENERIC:
+            yield member_of(node, known, group)
+        else:
+            yield from _enveloped_members(node, group, name, depth)
 
 
-def _is_list(value: object) -> bool:
-    return isinstance(value, list) and (not value or any(isinstance(item, dict) for item in value))
+def _list_key(node: dict[str, Any], known: Format | None) -> str | None:
+    """The key of the node's list of alerts. A group has a name or labels too, but an alert's own lists are not it."""
+    keys = ALERT_LISTS if known is None else GROUP_LISTS if known.name in ("alertmanager", GENERIC.name) else ()
+    for key in keys:
+        held = node.get(key)
+        if isinstance(held, list) and (not held or any(isinstance(item, dict) for item in held)):
+            return key
+    return None
 
 
 def _listed_members(items: list[Any], group: dict[str, Any], name: str, depth: int) -> Iterator[Member]:
@@ -63,10 +78,12 @@ def _listed_members(items: list[Any], group: dict[str, Any], name: str, depth: i
         try:
             yield from _members(item, group, name, depth + 1)
             is_any_read = True
+        except _NotAlertsError:
+            raise
         except InputError as error:
             errors.append(error)
-            if len(errors) > MAX_MEMBERS:
-                break
+            if len(errors) > MAX_ODD_ITEMS:
+                raise _NotAlertsError(errors[0].message, errors[0].hint) from error
     if errors and not is_any_read:
         raise errors[0]
 
@@ -77,19 +94,18 @@ def _enveloped_members(node: dict[str, Any], group: dict[str, Any], name: str, d
     carried = node.get("Message") or node.get("body")  # SNS and SQS carry JSON as a string
     if isinstance(carried, str) and looks_like_json(carried) and ("Message" in node or "messageId" in node):
         inner = parse_json(carried, f"{name}, in its message")
-    generic = FORMATS[-1]
     if inner is not None:
         try:
             found = list(_members(inner, group, name, depth + 1))
-            if not generic.matches(node) or any(member.format != generic.name for member in found):
+            if not GENERIC.matches(node) or any(member.format != GENERIC.name for member in found):
                 return (yield from found)
         except InputError:
-            if not generic.matches(node):
+            if not GENERIC.matches(node):
                 raise
     if node.get("status") == "error" and "errorType" in node:
         raise InputError(f"{name}: the server answered with an error: {quoted(first_text(node, 'error') or '')}.")
-    if generic.matches(node):
-        yield member_of(node, generic, group)
+    if GENERIC.matches(node):
+        yield member_of(node, GENERIC, group)
     elif node and not any(key in node and node[key] is None for key in (*ALERT_LISTS, "data")):
         keys = ", ".join(map(quoted, list(node)[:NAMED_IN_ERROR]))
         raise InputError(f"{name}: no alert's title among {keys}.", 'Add a "title", or paste the alert as text.')

@@ -3,14 +3,17 @@
 import math
 import re
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from struct import Struct
+from unicodedata import normalize
 
 from incidentmind.errors import InputError
 from incidentmind.evidence.documents import quoted
 from incidentmind.evidence.labels import SERVICE_LABELS, label_key
 from incidentmind.evidence.metrics.series import Series, check_count, in_order, titled_series
+from incidentmind.evidence.redaction import plain
 from incidentmind.evidence.tables import Row, Table, decimal_mark, is_blank, is_number, parse_numbers, read_table
 from incidentmind.evidence.times import ISO_HINT, parse_time, parse_times
 
@@ -34,8 +37,8 @@ def series_from_csv(text: str, name: str) -> list[Series]:
     if table is None or (first is None and table.column(*TIME_COLUMNS, *VALUE_COLUMNS) is not None):
         return []
     clock = _time_columns(table, first.cells if first else [])
-    plain = _read_plain(table, clock[0]) if len(clock) == 1 else None
-    return _read_any(table, clock) if plain is None else plain
+    quick = _read_plain(table, clock[0]) if len(clock) == 1 and table.usual_mark else None
+    return _read_any(table, clock) if quick is None else quick
 
 
 def _time_columns(table: Table, first: list[str]) -> list[int]:
@@ -56,7 +59,9 @@ def _time_columns(table: Table, first: list[str]) -> list[int]:
 
 
 def _sample_rows(table: Table, clock: list[int]) -> Iterator[Row]:
-    for row in table.rows():
+    for position, row in enumerate(table.rows()):
+        if position == 0 and not any(re.search(r"\d", cell) for cell in row.cells):
+            continue  # units, under the names
         lead = row.cells[clock[0] if clock else 0].strip()
         if not lead.startswith("#") and not (clock and label_key(lead or row.cells[0]) in SUMMARY_ROWS):
             yield row
@@ -100,7 +105,7 @@ def _read_plain(table: Table, clock: int) -> list[Series] | None:
     return [
         titled_series(title, {}, times, grid[index::width])
         for index, title in enumerate(table.header)
-        if index != clock and _is_data(title)
+        if times and index != clock and _is_data(title)
     ]
 
 
@@ -120,12 +125,13 @@ def _read_any(table: Table, clock: list[int]) -> list[Series]:
     measured, labelling = _roles(table, columns, clock, times_repeat=len(set(times)) < len(times))
     naming = table.column(*NAME_COLUMNS)
     groups: dict[tuple[str, ...], dict[float, int]] = {}
-    for index, row in enumerate(rows):
-        groups.setdefault(tuple(row.cells[column].strip() for column in labelling), {})[times[index]] = index
+    spelled = [_one_spelling(columns[column]) for column in labelling]
+    for index, time in enumerate(times):
+        groups.setdefault(tuple(cells[index] for cells in spelled), {})[time] = index
         check_count(len(groups) * len(measured), table.name)
 
     mark = next(filter(None, (decimal_mark(columns[column]) for column in measured)), None)
-    mark = mark or ("." if table.separator == "," else None)
+    mark = mark or table.usual_mark
     found = []
     for group, indexes in groups.items():
         labels = {table.header[column]: cell for column, cell in zip(labelling, group, strict=True) if cell}
@@ -141,10 +147,20 @@ def _read_any(table: Table, clock: list[int]) -> list[Series]:
     return found
 
 
+def _one_spelling(cells: Sequence[str]) -> list[str]:
+    """`API` typed once among rows of `api` is the same series."""
+    usual: dict[str, str] = {}
+    spellings = {
+        cell: usual.setdefault(normalize("NFKC", plain(cell)).strip(" .").casefold(), cell.strip())
+        for cell, _ in Counter(cells).most_common()
+    }
+    return [spellings[cell] for cell in cells]
+
+
 def _numbers(column: Sequence[str], indexes: list[int], place: _Place, mark: str | None) -> list[float]:
     cells = [column[index] for index in indexes]
     try:
-        if mark != ",":
+        if mark == ".":
             return [float(cell) if cell else math.nan for cell in cells]
     except ValueError:
         pass

@@ -8,6 +8,7 @@ from typing import Any
 from incidentmind.errors import InputError
 from incidentmind.evidence.documents import quoted
 from incidentmind.evidence.metrics.series import Series, as_float, check_count, in_order, labelled_series
+from incidentmind.evidence.redaction import plain
 from incidentmind.evidence.times import parse_time
 
 MAX_LINE_CHARS = 16_384
@@ -29,7 +30,9 @@ def is_query_result(document: object) -> bool:
     if not isinstance(document, dict):
         return False
     is_answer = document.get("status") in ("success", "error") and not {"data", "error"}.isdisjoint(document)
-    return is_answer or "resultType" in document or isinstance(document.get("metric"), dict)
+    if is_answer or is_query_result(document.get("data")):
+        return True
+    return "resultType" in document or isinstance(document.get("metric"), dict)
 
 
 def series_from_prometheus(document: object, name: str) -> list[Series]:
@@ -116,4 +119,4 @@ class _Lines:
                 raise InputError(
                     f"{self.name}, line {self.number}: longer than the limit of {MAX_LINE_CHARS:,} characters."
                 )
-            yield self.line.partition(" # {")[0]  # an exemplar
+            yield plain(line).partition(" # {")[0]  # an exemplar

@@ -1,7 +1,7 @@
 """Whether a series moved, from what to what, and by how much against its own noise."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from math import ceil, isfinite, sqrt
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ KEPT_POINTS = 40  # of each side of a long series, evenly spread
 KEPT_LATEST = 8
 EPISODE_SHARE = 0.25  # how clear the start of a passing episode must be, against its end
 RAMP_SHARE = 0.25  # a point this far from the old level to the new is part of the change
+SPIKE_SHARE = 0.6  # a baseline point this far towards the new level shows that the series spikes
+LONG_AFTER = 6  # among more points than this, two spikes side by side are to be expected
 
 QUARTILES_PER_SIGMA = 1.35
 TAIL, TAIL_SIGMAS = 0.92, 1.4  # spiky noise shows in this quantile, not in the quartiles
@@ -47,7 +49,7 @@ def find_shift(values: Sequence[float], start: int | None) -> Shift:
     before = _median(baseline)
     scale = max(_noise(baseline, rising=now > before), _floor(before, now, len(baseline)))
     score = abs(now - before) / scale if scale else 0.0
-    if score >= MOVED_FROM and isfinite(score):
+    if score >= MOVED_FROM and isfinite(score) and _lasts(baseline, later, before, now):
         return Shift(before, now, score)
     return Shift(before, _median(later), 0.0)
 
@@ -90,6 +92,17 @@ def _without_ramp(earlier: list[float], old_level: float, now: float) -> list[fl
     while change and end > max(MIN_BEFORE, len(earlier) // 4) and (earlier[end - 1] - old_level) / change > RAMP_SHARE:
         end -= 1
     return earlier[:end]
+
+
+def _lasts(baseline: list[float], later: list[float], before: float, now: float) -> bool:
+    """Whether the move holds for more points in a row than spikes would. A series that has spiked needs more."""
+    change = now - before
+    away = [(point - before) / change > RAMP_SHARE for point in later]
+    longest = max((len(list(run)) for is_away, run in groupby(away) if is_away), default=0)
+    spikes = sum((point - before) / change > SPIKE_SHARE for point in baseline)
+    if spikes:
+        return longest >= MIN_WINDOW + (len(later) > LONG_AFTER)
+    return longest >= (MIN_AFTER if away[-1] or len(later) <= LONG_AFTER else MIN_WINDOW)
 
 
 def _noise(baseline: list[float], rising: bool) -> float:

@@ -17,6 +17,8 @@ from incidentmind.evidence.times import parse_time
 WRAPPERS = frozenset({"metrics", "data", "series", "services", "values", "points", "datapoints", "samples", "gauges"})
 LABEL_HOLDERS = frozenset({"labels", "tags"})
 NAMING_KEYS = frozenset({*NAME_COLUMNS, "target"})
+TIME_KEYS = frozenset(TIME_COLUMNS)
+MAX_WORD_LABELS = 4
 
 _Key = tuple[tuple[str, ...], tuple[tuple[str, str], ...]]  # a path and its labels
 _Sample = tuple[_Key, float, float]
@@ -88,7 +90,7 @@ def _walk_object(
     labels, children = dict(labels), {}
     for key, value in node.items():
         role = label_key(key)
-        if role in TIME_COLUMNS and (moment := parse_time(value)):
+        if role in TIME_KEYS and (moment := parse_time(value)):
             time = moment.timestamp()
         elif role in NAMING_KEYS and isinstance(value, str):
             path = (*path, value)
@@ -98,6 +100,10 @@ def _walk_object(
             labels[key] = value
         elif isinstance(value, dict | list) or redact_value(key, "") != MASK:
             children[key] = value
+    if TIME_KEYS.isdisjoint(map(label_key, node)):
+        # With no time, the objects of a list are different things, and their words tell them apart.
+        words = ((key, value) for key, value in children.items() if isinstance(value, str) and not is_number(value))
+        labels |= islice(words, MAX_WORD_LABELS)
     for key, value in children.items():
         moment = parse_time(key) if key[:1].isdigit() else None
         yield from _walk(value, path if moment else (*path, key), labels, moment.timestamp() if moment else time, name)

@@ -1,0 +1,23 @@
+import pytest
+
+from incidentmind.evidence.labels import service_label, workload_of
+
+
+@pytest.mark.parametrize(
+    ("pod", "workload"),
+    [
+        ("cart-api-6f7d8c9b54-x2k9q", "cart-api"),
+        ("fluent-bit-x2k9q", "fluent-bit"),
+        ("kafka-2", "kafka"),
+        ("backup-29914750-x2k9q", "backup"),
+        ("redis-cache", "redis-cache"),
+    ],
+)
+def test_a_pod_is_known_by_its_workload(pod, workload):
+    assert workload_of(pod) == workload
+
+
+def test_an_exporter_is_not_taken_for_the_service_that_it_reports_on():
+    labels = {"service": "mon-kube-state-metrics", "job": "kube-state-metrics", "pod": "cart-6f7d8c9b54-x2k9q"}
+    assert service_label(labels) == ("pod", "cart")
+    assert service_label({"job": "kubernetes-pods"}) == (None, None)

@@ -1,5 +1,7 @@
 """The header of a plain line: time, level, pid, thread, logger and request context, in whatever order."""
 
+import re
+
 from incidentmind.evidence.logs.entry import Entry, compiled
 from incidentmind.evidence.logs.levels import LEVEL_WORDS
 from incidentmind.evidence.logs.stamps import STAMP
@@ -7,33 +9,44 @@ from incidentmind.model.evidence import Level
 
 MAX_TOKENS_BEFORE_LEVEL = 10
 MAX_TOKENS_AFTER_LEVEL = 10
+MAX_STAMP_CHARS = 32
+MAX_LOGGER_CHARS = 200
 
 _BRACKET = r"\[(?:[^\[\]]{1,300}+|\[[^\[\]]{0,100}+\]){0,9}+\]"
 _TOKEN = rf"[ \t]*+(?:{_BRACKET}|[^\s|:\[]++[:|]?|[|:])"
-# Each ends before its last space, so that a stack trace keeps its indentation when every line of it has a header.
+# These end before their last space, so that a stack trace keeps its indents when every line of it has a header.
 _CONTEXT = (
-    rf"[ \t]*+(?:(?!\[Errno|\[[A-Z]++-\d{{5}}){_BRACKET}:?(?=[\s\[]|$)|(?:-{{1,3}}|[|:]|\d++#\d++:(?: \*\d++)?|\d++ ---"
-    r"|\([\w -]{1,60}+\)(?= \[| -|:)|[\w.$/<>:-]++(?= ++[-|:] )|[\w/-]++(?:(?:\.|::)[\w$-]++)++(?::\d++)?"
-    r"(?<!Error)(?<!Exception)(?::|(?=\t| \[)))(?=\s|$))"
+    rf"[ \t]*+(?:(?!\[Errno|\[[A-Z]++-\d{{5}}){_BRACKET}:?(?=[\s\[]|$)"
+    r"|(?:-{1,3}|[|:]|\d++#\d++:(?: \*\d++)?|\d++ ---|\([\w -]{1,60}+\)(?= \[| -|:))(?=\s|$))"
 )
+# A dotted name before a separator is a logger's, unless it looks like an exception's, a host's or a file's.
+_LOGGER = (
+    r"[ \t]*+(?![\w.-]*(?:Error|Exception|\.(?:com|net|org|io|local|internal|svc|ya?ml|json|conf))\b)"
+    r"[A-Za-z_][\w/-]*+(?:(?:\.|::?)[\w$<>-]++)++(?::(?=\s|$)|(?=\t| \[| ++[-|:] ))"
+)
+_PLAIN_LOGGER = r" ++[\w-]++(?= ++[-|:] )"
+_LOGGER_AFTER_PID = r" (?:\w++(?:\.[\w-]++)++|\w++(?= \[| Traceback|  | ?$))(?!\S)"
+_RUBY_OR_CALLER = r" -- [\w-]*+:| ++[\w/-]++\.\w{2,4}:\d++(?= )"
+# Python's default format, or .NET's, whose message is on the next line.
+_LOGGER_AFTER_COLON = r"[\w.-]++:(?!//)| [\w.]++\[\d++\]\s*+$"
+_NOT_LEVELS = frozenset({"Error:", "panic:", "note:"})  # they are parts of a crash
 _DETAILS = frozenset({"DETAIL:", "HINT:", "STATEMENT:", "CONTEXT:", "QUERY:", "LOCATION:"})
 
 
 def read_header(entry: Entry) -> None:
     """Move the header's time and level to the entry, and leave the message."""
     text = entry.message
-    token_at, stamp_at = compiled(_TOKEN).match, compiled(rf"[ \t]?\[?({STAMP}(?: \d{{4}}(?=\]))?)").match
     position = message_start = plain_words = 0
     previous, has_stamp = "", False
     for _ in range(MAX_TOKENS_BEFORE_LEVEL):
-        if not plain_words and (stamp := stamp_at(text, position)):
+        if not plain_words and (stamp := _stamp_at(text, position)):
             entry.stamp = entry.stamp if entry.stamp and ":" in stamp[1][:3] else stamp[1]
             entry.stamps += 1
             has_stamp = True
             if "[" not in stamp[0]:
                 position = message_start = stamp.end()
                 continue
-        if _is_indented(text, position, message_start) or not (match := token_at(text, position)):
+        if _is_indented(text, position, message_start) or not (match := compiled(_TOKEN).match(text, position)):
             break
         token, position = match[0].lstrip(), match.end()
         if token in _DETAILS and has_stamp:
@@ -68,28 +81,40 @@ def _level_of(token: str, following: str, plain_words: int, has_stamp: bool) -> 
     word = token.rstrip(":|")
     if word.isupper() or (word := word.rpartition(".")[2]).isupper():
         return LEVEL_WORDS.get(word.lower())
-    # In lower case it is a level only where set apart, and `Error:` and `panic:` begin a crash instead.
+    # In lower case it is a level only where set apart.
     is_set_apart = token[-1] in ":|" or following.startswith(("\t", "  ", " -", " |", " ["))
-    if is_set_apart and not plain_words and token not in ("Error:", "panic:"):
+    if is_set_apart and not plain_words and token not in _NOT_LEVELS:
         return LEVEL_WORDS.get(token.rstrip(":|").lower())
     return None
 
 
 def _after_level(entry: Entry, text: str, token: str, *, follows_pid: bool) -> str:
-    position = 0
-    if token.endswith(":") and (logger := compiled(r"[\w.-]++:(?!//)| [\w.]++\[\d++\]\s*+$").match(text)):
-        return text[logger.end() :]  # Python's default format, or .NET's, whose message is on the next line
-    if (
-        follows_pid
-        and (logger := compiled(r" (?:\w++(?:\.[\w-]++)++|\w++(?= \[| Traceback|  | ?$))(?!\S)").match(text))
-    ) or (logger := compiled(r" -- [\w-]*+:| ++[\w/-]++\.\w{2,4}:\d++(?= )").match(text) if ":" in text else None):
-        position = logger.end()
+    if token.endswith(":") and (logger := compiled(_LOGGER_AFTER_COLON).match(text)):
+        return text[logger.end() :]
+    logger = compiled(_LOGGER_AFTER_PID if follows_pid else _RUBY_OR_CALLER).match(text)
+    position = logger.end() if logger else 0
     for _ in range(MAX_TOKENS_AFTER_LEVEL):
-        if match := compiled(rf"[ \t]*+\[?({STAMP})\]?").match(text, position) if entry.stamp is None else None:
-            entry.stamp = match[1]
-        elif not (match := compiled(_CONTEXT).match(text, position)):
-            break
-        if not follows_pid and not text[match.end() :].strip():
+        if entry.stamp is None and (match := _stamp_at(text, position)):
+            entry.stamp, entry.stamps = match[1], 1
+            position = match.end() + text.startswith("]", match.end())
+            continue
+        match = compiled(_CONTEXT).match(text, position)
+        if not (match or logger):
+            match = logger = _logger_at(text, position)
+        if not match or not (follows_pid or text[match.end() :].strip()):
             break
         position = match.end()
     return text[position:].removeprefix(" ")
+
+
+def _stamp_at(text: str, position: int) -> re.Match[str] | None:
+    if ":" not in text[position : position + MAX_STAMP_CHARS]:
+        return None
+    return compiled(rf"[ \t]{{0,2}}\[?({STAMP}(?: \d{{4}}(?=\]))?)").match(text, position)
+
+
+def _logger_at(text: str, position: int) -> re.Match[str] | None:
+    word = text[position : position + MAX_LOGGER_CHARS].lstrip().partition(" ")[0]
+    if "." in word or ":" in word:
+        return compiled(_LOGGER).match(text, position)
+    return compiled(_PLAIN_LOGGER).match(text, position) if position else None

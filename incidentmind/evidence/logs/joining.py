@@ -29,14 +29,14 @@ class Joiner:
         for number, line, raw in zip(count(self._lines_read + 1), lines, raws):
             event = open_event(line.writer)
             if event and event.is_simple and line.begins_event and not pieces:
-                # Nearly every line of a large log comes this way, so it calls nothing.
+                # Most lines come this way, so it calls nothing.
                 if (bucket := bucket_of(event.head)) is None:
                     self._close(event)
                 else:
                     bucket.append(event.raw)
                 event.head, event.raw, event.number = line, raw, number
             elif event and line.continues_trace and event.is_amid_frames and not (pieces or line.stated_level):
-                # And nearly every line of a stack trace comes this way.
+                # And most lines of a stack trace comes this way.
                 if len(event.lines) < MAX_EVENT_LINES:
                     event.lines.append(line)
             elif line.is_piece or (pieces and line.writer in pieces):

@@ -1,6 +1,8 @@
 """What all lines of one shape have in common, worked out once."""
 
 from collections.abc import Callable
+from itertools import compress, count
+from operator import not_
 from string import ascii_letters, digits
 from typing import cast
 
@@ -92,14 +94,15 @@ class LineReader:
             self._bytes_held = 0
             self._on_forget()
         raws, shapes = block.split(b"\n"), shape_of(block).split(b"\n")
+        found = list(map(self._lines.get, shapes))
+        unknown = self._fill_in_probed(found, shapes, raws)
         if self._parses < STAND_INS_AFTER_PARSES:
-            return self._read_all(shapes, raws), raws
-        known, probed = self._lines.get, self._read_probed
-        found = [known(shape) or probed(shape, raw) for shape, raw in zip(shapes, raws, strict=True)]
-        if unknown := [index for index, line in enumerate(found) if line is None]:
+            for index in unknown:
+                found[index] = self._read(shapes[index], raws[index])
+        elif unknown:
             others = stand_ins([raws[index] for index in unknown])
             other_shapes = shape_of(others).split(b"\n")
-            lines = self._read_all(other_shapes, others.split(b"\n"))
+            lines = map(self._read, other_shapes, others.split(b"\n"))
             for index, other_shape, line in zip(unknown, other_shapes, lines, strict=True):
                 found[index] = line
                 if other_shape in self._lines and self._bytes_held < MAX_CACHE_BYTES / 2:
@@ -107,11 +110,22 @@ class LineReader:
                     self._bytes_held += 2 * len(shapes[index])
         return cast("list[Line]", found), raws
 
-    def _read_all(self, shapes: list[bytes], raws: list[bytes]) -> list[Line]:
-        known, probed, learn = self._lines.get, self._read_probed, self._learn
-        return [
-            known(shape) or probed(shape, raw) or learn(shape, raw) for shape, raw in zip(shapes, raws, strict=True)
-        ]
+    def _fill_in_probed(self, found: list[Line | None], shapes: list[bytes], raws: list[bytes]) -> list[int]:
+        """Gives the places of the lines whose shapes are new."""
+        unknown = []
+        probed_of = self._probed.get
+        for index in compress(count(), map(not_, found)):
+            if probed := probed_of(shapes[index]):
+                match = probed[0](raws[index])
+                found[index] = (match and probed[1].get(match.groups())) or self._read_probed(
+                    shapes[index], raws[index]
+                )
+            else:
+                unknown.append(index)
+        return unknown
+
+    def _read(self, shape: bytes, raw: bytes) -> Line:
+        return self._lines.get(shape) or self._read_probed(shape, raw) or self._learn(shape, raw)
 
     def _read_probed(self, shape: bytes, raw: bytes, line: Line | None = None) -> Line | None:
         if not (probed := self._probed.get(shape)):

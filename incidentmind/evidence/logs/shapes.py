@@ -50,12 +50,12 @@ _ONE_AS_ZERO = bytes.maketrans(b"1", b"0")
 def shape_of(block: bytes) -> bytes:
     """The shapes of all the lines of a block, with the newlines in place."""
     size = len(block) + _PADDED_TO - len(block) % _PADDED_TO
-    block = block.ljust(size, b"\0")
+    padded = bytearray(block).ljust(size, b"\0")
     addend, low_bits = _constants(size)
-    tails = (int.from_bytes(block.translate(_FORWARD), "little") + addend).to_bytes(size, "little")
+    tails = (int.from_bytes(padded.translate(_FORWARD), "little") + addend).to_bytes(size, "little")
     # All ones under a byte to keep, and the bits of "1" under each word's first digit.
-    mask = (int.from_bytes(tails.translate(_BACKWARD), "big") + addend) | low_bits
-    return (int.from_bytes(block, "big") & mask).to_bytes(size, "big").translate(_ONE_AS_ZERO, b"\0\1")
+    mask = (int.from_bytes(bytearray(tails).translate(_BACKWARD), "big") + addend) | low_bits
+    return (int.from_bytes(padded, "big") & mask).to_bytes(size, "big").translate(_ONE_AS_ZERO, b"\0\1")
 
 
 @lru_cache(maxsize=32)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
+from operator import attrgetter
 
 from incidentmind.evidence.logs.formats import parse
 from incidentmind.evidence.logs.groups import Group, Groups
@@ -17,6 +19,9 @@ MIN_MESSAGE_CHARS = 200  # what a long cause leaves of the message before it
 FOLD_EVERY_BYTES = 1 << 20
 MAX_REMEMBERED_LINES = 500_000
 MAX_SAMPLE_BYTES = 16 << 20
+
+_PART = attrgetter("part")
+_remembered_innermost = lru_cache(maxsize=256)(innermost)
 
 
 class Tally:
@@ -62,7 +67,7 @@ class Tally:
 
     def _group_of(self, lines: Sequence[Line], raws: Mapping[int, bytes], number: int) -> Group:
         head = lines[0]
-        cause, frames = innermost([line.part for line in lines]) if len(lines) > 1 else (None, ())
+        cause, frames = _remembered_innermost(tuple(map(_PART, lines))) if len(lines) > 1 else (None, ())
         telling = _telling_lines(lines, cause)
         level = head.level or head.implied_level or (Level.ERROR if cause is not None else None)
         template = _sentence([lines[index].template for index in telling])
@@ -89,8 +94,10 @@ class _Run:
         if self.bucket:
             self.count += len(self.bucket)
             lines = self.samples + self.bucket
+            first, last = lines[0], lines[-1]
             # Lines that begin with their time sort by it, which finds the ends of a log that is out of order.
-            self.samples = [lines[0], min(lines), max(lines), lines[-1]]
+            lines.sort()
+            self.samples = [first, lines[0], lines[-1], last]
             self.bucket.clear()
         return sum(map(len, self.samples))
 

@@ -99,6 +99,7 @@ class Evidence:
     alert: Alert | None = None
     logs: Logs = field(default_factory=Logs)
     metrics: list[Metric] = field(default_factory=list)
+    objects: int = 0  # how many were read from `kubectl` and `systemctl` output
     edges: list[tuple[str, str]] = field(default_factory=list)  # caller, callee
     places: dict[str, PlaceKind] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)  # a pod's name or an address, to its place

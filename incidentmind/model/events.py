@@ -1,0 +1,124 @@
+"""The entries of the append-only log. docs/stored-format.md describes them for other programs."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from pydantic import AwareDatetime, ConfigDict, Field
+
+from incidentmind.model.base import Record
+from incidentmind.model.conditions import Clause, Conditions
+from incidentmind.model.signature import Signature
+
+EVENT_VERSION = 1
+MAX_CLOCK = 2**53
+
+
+class Event(Record):
+    """The envelope. Unknown types and fields are kept, so that a newer teammate's events pass through whole."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str = Field(pattern=r"^[A-Za-z0-9_-]{1,80}$")
+    type: str
+    incident: str | None = None
+    author: str
+    origin: str = ""  # which memory wrote it, since one person may have several
+    time: AwareDatetime
+    clock: int = Field(ge=0, lt=MAX_CLOCK)
+    version: int = EVENT_VERSION
+    cites: list[str] = Field(default_factory=list)  # other incidents whose text it repeats
+    data: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def order(self) -> tuple[int, datetime, str]:
+        return self.clock, self.time, self.id
+
+
+class Payload(Record):
+    """The `data` of one type of event."""
+
+    event_type: ClassVar[str]
+
+
+class Opened(Payload):
+    event_type = "opened"
+
+    title: str
+    service: str | None = None
+    env: str | None = None
+    severity: str | None = None
+    started_at: AwareDatetime | None = None
+    fingerprint: str | None = None
+    firing_since: AwareDatetime | None = None  # the alert's own start, which --started may differ from
+
+
+class Observed(Payload):
+    """One look at the evidence."""
+
+    event_type = "observed"
+
+    signature: Signature
+    conditions: Conditions = Field(default_factory=dict)
+    given: list[str] = Field(default_factory=list)  # the conditions that a person set
+
+
+class Result(StrEnum):
+    WORKED = "worked"
+    FAILED = "failed"
+
+
+class Tried(Payload):
+    """What came of a fix."""
+
+    event_type = "outcome"
+
+    fix: str
+    result: Result
+    reason: str | None = None
+    when: Clause | None = None
+    minutes: float | None = None
+    conditions: Conditions = Field(default_factory=dict)
+    hypothesis: str | None = None  # a digest of the cause that led the report, whose words may be erased later
+    skill: str | None = None
+    skill_version: int | None = None
+    verified: bool | None = None  # by the action's verify command; None where a person said so
+
+
+class Confirmed(Payload):
+    """A person's word on the cause, and on the fixes that are to be recommended."""
+
+    event_type = "confirmed"
+
+    cause: str
+    culprit: str | None = None
+    kind: str | None = None
+    fixes: list[str] = Field(default_factory=list)
+    steps: list[str] = Field(default_factory=list)
+    minutes: float | None = None
+    expected_minutes: float | None = None
+
+
+class Linked(Payload):
+    """Two wordings of one fix."""
+
+    event_type = "linked"
+
+    fix: str
+    same_as: str
+
+
+class Withdrawn(Payload):
+    """These events no longer count. They stay in the log."""
+
+    event_type = "withdrawn"
+
+    events: list[str]
+
+
+class Erased(Payload):
+    """These events are deleted, wherever and whenever they turn up."""
+
+    event_type = "erased"
+
+    events: list[str]

@@ -1,0 +1,85 @@
+"""An incident as its events leave it. Derived on every read, never stored."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import Field
+
+from incidentmind.model.base import Record
+from incidentmind.model.conditions import Conditions
+from incidentmind.model.events import Confirmed, Result, Tried
+from incidentmind.model.insight import Insight
+from incidentmind.model.signature import Signature
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    CONFIRMED = "confirmed"
+
+
+class Outcome(Tried):
+    event: str
+    author: str
+    time: datetime
+    confirmed: bool = False
+
+    @property
+    def failed(self) -> bool:
+        return self.result is Result.FAILED
+
+    @property
+    def counts(self) -> bool:
+        """A failure counts at once. A success is provisional until it is confirmed."""
+        return self.failed or self.confirmed
+
+
+class Confirmation(Confirmed):
+    event: str
+    author: str
+    time: datetime
+
+    @property
+    def fault(self) -> str:
+        """What tells this sort of fault from others, wherever it strikes."""
+        return fold_text(self.kind or self.cause)
+
+
+class Incident(Record):
+    id: str
+    title: str
+    service: str | None = None
+    env: str | None = None
+    severity: str | None = None
+    status: Status = Status.OPEN
+    started_at: datetime | None = None
+    opened_at: datetime
+    fingerprint: str | None = None
+    firing_since: datetime | None = None
+    author: str = ""
+    signature: Signature = Field(default_factory=Signature)
+    conditions: Conditions = Field(default_factory=dict)
+    given: list[str] = Field(default_factory=list)
+    confirmations: list[Confirmation] = Field(default_factory=list)  # one for each author, the latest first
+    outcomes: list[Outcome] = Field(default_factory=list)  # oldest first
+    insights: list[Insight] = Field(default_factory=list)
+
+    @property
+    def confirmation(self) -> Confirmation | None:
+        return self.confirmations[0] if self.confirmations else None
+
+    @property
+    def culprit(self) -> str | None:
+        return self.confirmations[0].culprit if self.confirmations else None
+
+    @property
+    def happened_at(self) -> datetime:
+        return self.started_at or self.opened_at
+
+    @property
+    def failures(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.failed]
+
+
+def fold_text(text: str) -> str:
+    """For comparing typed labels: `Pool exhaustion` and `pool-exhaustion` are one."""
+    return " ".join(text.casefold().replace("-", " ").replace("_", " ").split()).rstrip(".")

@@ -1,0 +1,199 @@
+"""The answer to one `investigate`. Its fields are the JSON that scripts read, so they only ever grow."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import Field
+
+from incidentmind.model.base import Record
+from incidentmind.model.boundary import Transfer
+from incidentmind.model.conditions import Conditions
+from incidentmind.model.events import Payload
+from incidentmind.model.evidence import Alert, Logs, Metric
+from incidentmind.model.insight import Insight
+from incidentmind.model.skill import Genome, Governance, Zone
+
+
+class Applicability(StrEnum):
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+class Origin(StrEnum):
+    MEMORY = "memory"
+    CATALOG = "catalog"
+    EVIDENCE = "evidence"  # of hypotheses only
+    LLM = "llm"
+
+
+class SkipReason(StrEnum):
+    FAILED = "failed"
+    PAST_BOUNDARY = "past_boundary"
+    BLOCKED = "blocked"
+    RETIRED = "retired"
+    CONSTRAINT = "constraint"
+    POLICY = "policy"
+
+
+class Decision(StrEnum):
+    RECOMMEND = "recommend"
+    WITHHELD = "withheld"
+
+
+class Urgency(StrEnum):
+    P1 = "P1"
+    P2 = "P2"
+    P3 = "P3"
+    P4 = "P4"
+
+
+class StepStatus(StrEnum):
+    OK = "ok"
+    EMPTY = "empty"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+class Header(Record):
+    id: str
+    title: str
+    service: str | None = None
+    env: str | None = None
+    severity: str | None = None
+    started_at: datetime | None = None
+    conditions: Conditions = Field(default_factory=dict)
+
+
+class Bottleneck(Record):
+    service: str
+    path: list[str]
+
+
+class Findings(Record):
+    alert: Alert | None = None
+    logs: Logs = Field(default_factory=Logs)
+    metrics: list[Metric] = Field(default_factory=list)
+    bottleneck: Bottleneck | None = None
+
+
+class PastIncident(Record):
+    id: str
+    title: str
+    service: str | None = None
+    happened_at: datetime
+    cause: str
+    culprit: str | None = None
+    kind: str | None = None
+    applicability: Applicability
+    score: float
+    parts: dict[str, float] = Field(default_factory=dict)
+    differences: list[str] = Field(default_factory=list)
+    worked: list[str] = Field(default_factory=list)
+    failed: list[str] = Field(default_factory=list)
+    disputes: list[str] = Field(default_factory=list)  # where teammates confirmed different causes
+
+
+class Recalled(Record):
+    incidents: list[PastIncident] = Field(default_factory=list)
+    insights: list[Insight] = Field(default_factory=list)
+
+
+class Suspect(Record):
+    service: str
+    score: float
+    evidence: list[str] = Field(default_factory=list)
+
+
+class Hypothesis(Record):
+    cause: str
+    culprit: str | None = None
+    kind: str | None = None
+    confidence: float
+    zone: Zone = Zone.UNKNOWN
+    source: Origin
+    evidence: list[str] = Field(default_factory=list)
+    incidents: list[str] = Field(default_factory=list)
+    check: str | None = None
+
+
+class Fix(Record):
+    rank: int = 0
+    text: str
+    source: Origin
+    incidents: list[str] = Field(default_factory=list)
+    transfer: Transfer | None = None
+    governance: Governance = Governance.APPROVAL
+    confidence: float | None = None  # the skill's; None with no history
+    worked: int = 0
+    failed: int = 0
+    skill: str | None = None
+    notes: list[str] = Field(default_factory=list)
+
+
+class Skipped(Record):
+    text: str
+    reason: str
+    code: SkipReason
+    incidents: list[str] = Field(default_factory=list)
+    transfer: Transfer | None = None
+    skill: str | None = None
+
+
+class Eta(Record):
+    p50: float
+    p90: float
+
+
+class Step(Record):
+    step: str
+    status: StepStatus
+    detail: str = ""
+    ms: int = 0
+
+
+class Report(Record):
+    incident: Header
+    summary: str
+    evidence: Findings
+    memory: Recalled = Field(default_factory=Recalled)
+    suspects: list[Suspect] = Field(default_factory=list)
+    hypotheses: list[Hypothesis] = Field(default_factory=list)
+    explanation: str | None = None  # the language model's words
+    fixes: list[Fix] = Field(default_factory=list)
+    skipped: list[Skipped] = Field(default_factory=list)
+    urgency: Urgency
+    eta_minutes: Eta | None = None
+    decision: Decision
+    healthy: bool = False  # there were logs or metrics to look at, and nothing is wrong in them
+    recorded: bool = False
+    warnings: list[str] = Field(default_factory=list)
+    trace: list[Step] = Field(default_factory=list)
+
+    @property
+    def cited_incidents(self) -> list[str]:
+        cited = [past.id for past in self.memory.incidents]
+        cited += [insight.incident for insight in self.memory.insights if insight.incident]
+        for entries in (self.hypotheses, self.fixes, self.skipped):
+            cited += [incident for entry in entries for incident in entry.incidents]
+        return list(dict.fromkeys(cited))
+
+
+class Forecast(Record):
+    """The first hypothesis before calibration, kept to be checked against the confirmed cause."""
+
+    source: Origin
+    strength: float
+    cause: str
+    culprit: str | None = None
+    kind: str | None = None
+
+
+class Decided(Payload):
+    """A report as it was shown, cut down to what it cites, with the genomes as they stood."""
+
+    event_type = "decided"
+
+    report: Report
+    genomes: list[Genome] = Field(default_factory=list)
+    forecast: Forecast | None = None

@@ -1,0 +1,24 @@
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from incidentmind.model.conditions import Conditions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What the user asked `investigate` for. Paths and text are as typed; the rest is already masked."""
+
+    text: str | None = None
+    alert: str | None = None
+    logs: Sequence[str] = ()
+    metrics: Sequence[str] = ()
+    topology: str | None = None
+    service: str | None = None
+    env: str | None = None
+    started: datetime | None = None
+    conditions: Conditions = field(default_factory=dict)
+    id: str | None = None
+    use_memory: bool = True
+    use_llm: bool = True
+    dry_run: bool = False

@@ -1,0 +1,59 @@
+"""Evidence boiled down to what memory compares: facts, each a what and a where."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from incidentmind.model.base import Record
+
+SYMPTOM_WEIGHT = 0.3  # from here up a fact is a sign of trouble, and below it only context
+MAX_FACTS = 80
+
+
+class Channel(StrEnum):
+    ALERT = "alert"
+    LOGS = "logs"
+    STATE = "state"
+    METRICS = "metrics"
+
+
+class Fact(Record):
+    what: str  # with the names of places masked, so that it reads the same on another service
+    where: str | None = None
+    channel: Channel
+    weight: float  # how much it tells, from 0 to 1
+    blames: str | None = None  # another place that its own words point at
+    frames: list[str] = Field(default_factory=list)
+    evidence: str = ""  # its id in the report
+
+    @property
+    def is_symptom(self) -> bool:
+        return self.weight >= SYMPTOM_WEIGHT
+
+    @property
+    def is_trouble(self) -> bool:
+        """Seen to be wrong, which is more than a warning in a log or an alert's say-so."""
+        floor = SYMPTOM_WEIGHT if self.channel is Channel.LOGS else 0.0
+        return self.channel is not Channel.ALERT and self.weight > floor
+
+    def concerns(self, place: str | None) -> bool:
+        return place is not None and place in (self.where, self.blames)
+
+
+class Signature(Record):
+    facts: list[Fact] = Field(default_factory=list)  # weightiest first
+    channels: list[Channel] = Field(default_factory=list)  # what was looked at, even if it showed nothing
+    modes: list[str] = Field(default_factory=list)  # the catalog's failure modes that matched, best first
+    path: list[str] = Field(default_factory=list)  # from the alerting service down to the bottleneck
+    focus: str | None = None  # the place that the evidence alone points at
+
+    def merged(self, later: "Signature") -> "Signature":
+        """Both looks together. A later one often shows a system that has recovered, so it only adds."""
+        facts = {(fact.what, fact.where): fact for fact in (*later.facts, *self.facts)}
+        return Signature(
+            facts=sorted(facts.values(), key=lambda fact: -fact.weight)[:MAX_FACTS],
+            channels=list(dict.fromkeys([*self.channels, *later.channels])),
+            modes=list(dict.fromkeys([*self.modes, *later.modes])),
+            path=self.path or later.path,
+            focus=self.focus or later.focus,
+        )

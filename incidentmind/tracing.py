@@ -1,0 +1,47 @@
+"""The trace: what each stage of an investigation did, and how long it took."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from incidentmind.errors import ServiceError, StorageError
+from incidentmind.model.report import Step, StepStatus
+
+
+class Done(NamedTuple):
+    """What a stage says of its work."""
+
+    status: StepStatus
+    detail: str
+
+
+def ok(detail: str) -> Done:
+    return Done(StepStatus.OK, detail)
+
+
+def empty(detail: str) -> Done:
+    return Done(StepStatus.EMPTY, detail)
+
+
+def skipped(detail: str) -> Done:
+    return Done(StepStatus.SKIPPED, detail)
+
+
+@dataclass
+class Trace:
+    steps: list[Step] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def run(self, name: str, stage: Callable[[], Done]) -> None:
+        """A store or a service that fails costs one warning. Bad input is not caught: it must never pass as healthy."""
+        began = time.perf_counter()
+        try:
+            status, detail = stage()
+        except (ServiceError, StorageError) as error:
+            status, detail = StepStatus.FAILED, error.message
+            self.warnings.append(f"{name}: {error}")
+        self.steps.append(Step(step=name, status=status, detail=detail, ms=round(1000 * (time.perf_counter() - began))))
+
+    def status_of(self, name: str) -> StepStatus | None:
+        return next((step.status for step in self.steps if step.step == name), None)

@@ -1,0 +1,86 @@
+"""From a set of events to the state that they describe, whatever order they came in."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from incidentmind.model.events import Confirmed, Event, Observed, Opened, Payload, Result, Tried, Withdrawn
+from incidentmind.model.incident import Confirmation, Incident, Outcome, Status
+from incidentmind.model.insight import Insight, Lesson, insight_id
+
+P = TypeVar("P", bound=Payload)
+
+
+def payloads(events: Iterable[Event], kind: type[P]) -> Iterator[tuple[Event, P]]:
+    """The events of one type, with their data read. Those that this version cannot read are passed over."""
+    for event in events:
+        if event.type == kind.event_type:
+            try:
+                yield event, kind.model_validate(event.data)
+            except ValidationError:
+                continue
+
+
+def standing(events: Iterable[Event]) -> list[Event]:
+    """The events that nobody has withdrawn, in logical order."""
+    ordered = sorted(events, key=lambda event: event.order)
+    withdrawn = {target for _, withdrawal in payloads(ordered, Withdrawn) for target in withdrawal.events}
+    return [event for event in ordered if event.id not in withdrawn]
+
+
+def fold(events: Iterable[Event]) -> Incident | None:
+    """One incident from its events; None until the event that opened it has arrived."""
+    events = standing(events)
+    openings = list(payloads(events, Opened))
+    if not openings:
+        return None
+    first = openings[0][0]
+    # Where two people opened one id, the first to know a field gives it.
+    header = {name: value for _, opened in reversed(openings) for name, value in opened if value is not None}
+    incident = Incident(id=first.incident or "", opened_at=first.time, author=first.author, **header)
+    incident.confirmations = _confirmations(events)
+    incident.status = Status.CONFIRMED if incident.confirmations else Status.OPEN
+    _observe(incident, events)
+    incident.outcomes = _outcomes(events, incident.confirmations)
+    incident.insights = insights_in(events)
+    return incident
+
+
+def insights_in(events: Iterable[Event]) -> list[Insight]:
+    return [
+        Insight(id=insight_id(event.id), incident=event.incident, author=event.author, **dict(lesson))
+        for event, lesson in payloads(events, Lesson)
+    ]
+
+
+def _confirmations(events: list[Event]) -> list[Confirmation]:
+    """Confirming again corrects your own word, and leaves a teammate's standing."""
+    latest: dict[tuple[str, str], Confirmation] = {}
+    for event, confirmed in reversed(list(payloads(events, Confirmed))):
+        confirmation = Confirmation(event=event.id, author=event.author, time=event.time, **dict(confirmed))
+        latest.setdefault((event.author, event.origin), confirmation)
+    return list(latest.values())
+
+
+def _observe(incident: Incident, events: list[Event]) -> None:
+    for number, (_, observed) in enumerate(payloads(events, Observed)):
+        incident.signature = incident.signature.merged(observed.signature) if number else observed.signature
+        # What was measured keeps its value from the height of the incident. What a person sets is a correction.
+        given = {key: value for key, value in observed.conditions.items() if key in observed.given}
+        incident.conditions = observed.conditions | incident.conditions | given
+        incident.given = list(dict.fromkeys([*incident.given, *given]))
+
+
+def _outcomes(events: list[Event], confirmations: list[Confirmation]) -> list[Outcome]:
+    confirmed = {fix for confirmation in confirmations for fix in confirmation.fixes}
+    return [
+        Outcome(
+            event=event.id,
+            author=event.author,
+            time=event.time,
+            confirmed=tried.result is Result.WORKED and tried.fix in confirmed,
+            **dict(tried),
+        )
+        for event, tried in payloads(events, Tried)
+    ]

@@ -1,0 +1,188 @@
+"""The tables that make the log quick to ask. Each can be rebuilt from the events."""
+
+import json
+from collections import Counter
+from datetime import datetime
+from enum import IntEnum
+from typing import Any
+
+from incidentmind.memory.database import Database
+from incidentmind.memory.forecasts import was_right
+from incidentmind.memory.terms import all_terms, incident_keys, pointer_terms, term
+from incidentmind.model.incident import Incident, fold_text
+from incidentmind.model.insight import Insight
+from incidentmind.model.report import Forecast
+
+# Raise it with any change to these tables, to terms.py or to words.py: the next open then rebuilds them.
+INDEX_VERSION = "1"
+ENTRY_FACTS = 6
+
+TABLES = {
+    "incidents": """(num INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, id TEXT, title TEXT, service TEXT,
+        status TEXT, happened_at REAL, firing TEXT, fault TEXT, cause TEXT, has_fix INTEGER)""",
+    "postings": "(term INTEGER, shelf INTEGER, num INTEGER, PRIMARY KEY (term, shelf, num)) WITHOUT ROWID",
+    "cause_terms": "(cause INTEGER, term INTEGER, incidents INTEGER, PRIMARY KEY (cause, term)) WITHOUT ROWID",
+    "terms": "(term INTEGER PRIMARY KEY, causes INTEGER)",
+    "pointers": "(term INTEGER PRIMARY KEY, seen INTEGER, hits INTEGER)",
+    "forecasts": "(num INTEGER PRIMARY KEY, source TEXT, strength REAL, was_right INTEGER)",
+    "entries": """(num INTEGER PRIMARY KEY, owner TEXT, id TEXT, type TEXT, service TEXT, tags TEXT,
+        text TEXT, detail TEXT, body TEXT)""",
+    "citations": "(incident TEXT, event TEXT, PRIMARY KEY (incident, event)) WITHOUT ROWID",
+    "tombstones": "(event TEXT PRIMARY KEY) WITHOUT ROWID",
+}
+IS_CONSTRAINT = "json_extract(body, '$.type') = 'constraint'"
+_LOOKUPS = (
+    "CREATE INDEX incidents_by_time ON incidents (happened_at)",
+    "CREATE INDEX incidents_by_firing ON incidents (firing) WHERE firing IS NOT NULL",
+    "CREATE INDEX incidents_by_fault ON incidents (fault, has_fix)",
+    "CREATE INDEX entries_by_owner ON entries (owner)",
+    "CREATE INDEX entries_of_insights ON entries (num) WHERE type = 'insight'",
+    f"CREATE INDEX entries_of_constraints ON entries (num) WHERE {IS_CONSTRAINT}",
+    "CREATE VIRTUAL TABLE entry_words USING fts5 (text, detail, content=entries, content_rowid=num, tokenize=porter)",
+)
+ANY_CAUSE = -1  # a term that every cause has, so that its row counts the causes
+
+
+class Shelf(IntEnum):
+    """Each is asked separately, so that a crowd of look-alikes cannot push a known failure out of recall."""
+
+    CAUSES = 0
+    SUCCESSES = 1
+    FAILURES = 2
+
+
+def recreate(database: Database) -> None:
+    for table in ("entry_words", *TABLES):
+        database.run(f"DROP TABLE IF EXISTS {table}")
+    for table, columns in TABLES.items():
+        database.run(f"CREATE TABLE {table} {columns}")
+    for statement in _LOOKUPS:
+        database.run(statement)
+
+
+def firing_key(fingerprint: str | None, started_at: datetime | None) -> str | None:
+    return f"{fingerprint} {int(started_at.timestamp()) if started_at else ''}" if fingerprint else None
+
+
+def reindex(
+    database: Database, key: str, old: Incident | None, new: Incident | None, forecast: Forecast | None
+) -> None:
+    """Replace what one incident adds to the indexes."""
+    num = database.value("SELECT num FROM incidents WHERE key = ?", key)
+    if old is not None:
+        database.run_many("DELETE FROM postings WHERE term = ? AND shelf = ? AND num = ?", _postings(old, num))
+        database.run("DELETE FROM forecasts WHERE num = ?", num)
+        database.run("DELETE FROM incidents WHERE num = ?", num)
+        _count(database, old, -1)
+    if new is not None:
+        num = _add_row(database, key, num, new)
+        database.run_many("INSERT INTO postings VALUES (?, ?, ?)", _postings(new, num))
+        _count(database, new, +1)
+        if forecast and new.confirmation and (right := was_right(forecast, new.confirmation)) is not None:
+            database.run("INSERT INTO forecasts VALUES (?, ?, ?, ?)", num, forecast.source, forecast.strength, right)
+    replace_entries(database, key, _entries(new) if new else [])
+
+
+def replace_entries(database: Database, owner: str, entries: list[tuple[Any, ...]]) -> None:
+    """Set the searchable texts of one incident, or with the owner "", of the insights that have no incident."""
+    database.run(
+        "INSERT INTO entry_words (entry_words, rowid, text, detail)"
+        " SELECT 'delete', num, text, detail FROM entries WHERE owner = ?",
+        owner,
+    )
+    database.run("DELETE FROM entries WHERE owner = ?", owner)
+    database.run_many("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", [(owner, *row) for row in entries])
+    database.run(
+        "INSERT INTO entry_words (rowid, text, detail) SELECT num, text, detail FROM entries WHERE owner = ?", owner
+    )
+
+
+def insight_entry(insight: Insight) -> tuple[Any, ...]:
+    tags = _tags("insight", insight.service, insight=insight.type, plain=insight.tags)
+    detail = " ".join(insight.tags)
+    return insight.id, "insight", insight.service, tags, insight.text, detail, insight.model_dump_json()
+
+
+def _add_row(database: Database, key: str, num: int | None, incident: Incident) -> int:
+    confirmation = incident.confirmation
+    added: int = database.value(
+        "INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING num",
+        *(num, key, incident.id, incident.title, incident.service, incident.status, incident.happened_at.timestamp()),
+        None if confirmation else firing_key(incident.fingerprint, incident.firing_since),
+        *((confirmation.fault, confirmation.cause) if confirmation else (None, None)),
+        any(outcome.confirmed for outcome in incident.outcomes),
+    )
+    return added
+
+
+def _postings(incident: Incident, num: int) -> list[tuple[int, int, int]]:
+    if incident.failures:
+        shelf = Shelf.FAILURES
+    elif incident.confirmation:
+        shelf = Shelf.SUCCESSES if any(outcome.confirmed for outcome in incident.outcomes) else Shelf.CAUSES
+    else:
+        return []  # the tool's own guesses never come back as history
+    return [(key, shelf, num) for key in incident_keys(incident)]
+
+
+def _count(database: Database, incident: Incident, change: int) -> None:
+    """Add the incident to the counts of what is background and what points at a culprit, or take it out."""
+    confirmation = incident.confirmation
+    if confirmation is None:
+        return
+    cause = term(fold_text(confirmation.cause))
+    terms = json.dumps([ANY_CAUSE, *all_terms(incident.signature)])
+    counts = database.rows(
+        "INSERT INTO cause_terms SELECT ?1, value, ?2 FROM json_each(?3) WHERE true"
+        " ON CONFLICT DO UPDATE SET incidents = incidents + ?2 RETURNING term, incidents",
+        *(cause, change, terms),
+    )
+    first_or_last = json.dumps([counted for counted, incidents in counts if incidents == max(change, 0)])
+    database.run(
+        "INSERT INTO terms SELECT value, ?1 FROM json_each(?2) WHERE true"
+        " ON CONFLICT DO UPDATE SET causes = causes + ?1",
+        *(change, first_or_last),
+    )
+    if change < 0:
+        database.run("DELETE FROM cause_terms WHERE cause = ? AND incidents = 0", cause)
+        database.run("DELETE FROM terms WHERE term IN (SELECT value FROM json_each(?)) AND causes = 0", first_or_last)
+    _count_pointers(database, incident, change)
+
+
+def _count_pointers(database: Database, incident: Incident, change: int) -> None:
+    culprit = (incident.culprit or "").casefold()
+    pointers = {(key, place.casefold()) for fact in incident.signature.facts for key, place in pointer_terms(fact)}
+    # A culprit that the evidence never showed teaches nothing about which of it to trust.
+    if not any(place == culprit for _, place in pointers):
+        return
+    seen = Counter(key for key, _ in pointers)
+    database.run_many(
+        "INSERT INTO pointers VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET seen = seen + ?2, hits = hits + ?3",
+        [(key, change * times, change * ((key, culprit) in pointers)) for key, times in seen.items()],
+    )
+    if change < 0:
+        database.run_many("DELETE FROM pointers WHERE term = ? AND seen = 0", [(key,) for key in seen])
+
+
+def _entries(incident: Incident) -> list[tuple[Any, ...]]:
+    confirmation, service = incident.confirmation, incident.service
+    kind, culprit = (confirmation.kind, confirmation.culprit) if confirmation else (None, None)
+    causes = " | ".join(dict.fromkeys(each.cause for each in incident.confirmations))
+    symptoms = [fact.what for fact in incident.signature.facts if fact.is_symptom][:ENTRY_FACTS]
+    about = " ".join(filter(None, (incident.id, service, culprit, kind)))
+    tags = _tags("incident", service, status=incident.status, env=incident.env, kind=kind, culprit=culprit)
+    text = f"{incident.title}: {causes}" if causes else f"{incident.title} (open, cause not confirmed)"
+    entries = [(incident.id, "incident", service, tags, text, "\n".join([about, *symptoms]), None)]
+    for outcome in incident.outcomes:
+        verdict = outcome.result if outcome.counts else f"{outcome.result} (provisional)"
+        text = f"{outcome.fix}: {verdict}" + (f", {outcome.reason}" if outcome.reason else "")
+        tags = _tags("outcome", service, result=outcome.result, env=incident.env, kind=kind)
+        entries.append((incident.id, "outcome", service, tags, text, f"{about} {incident.title} {causes}", None))
+    return [*dict.fromkeys(entries), *map(insight_entry, incident.insights)]
+
+
+def _tags(entry_type: str, service: str | None, plain: list[str] | None = None, **named: str | None) -> str:
+    """Each named tag answers both as `service:checkout` and as `checkout`."""
+    values = {name: value for name, value in {"type": entry_type, "service": service, **named}.items() if value}
+    tags = [*(plain or []), *values.values(), *(f"{name}:{value}" for name, value in values.items())]
+    return json.dumps(list(dict.fromkeys(tag.casefold() for tag in tags)))

@@ -1,0 +1,150 @@
+"""Finding incidents by id, by firing, by status and by words."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from incidentmind.config.file import suggestion
+from incidentmind.errors import InputError, NotFoundError
+from incidentmind.evidence.redaction import redact
+from incidentmind.memory.index import IS_CONSTRAINT, firing_key
+from incidentmind.memory.store import Memory, key_of
+from incidentmind.model.base import Record
+from incidentmind.model.incident import Incident, Status
+from incidentmind.model.insight import Insight
+from incidentmind.model.words import shorten, telling_words
+
+LAST = "last"
+MAX_ID_LENGTH = 120
+MAX_QUERY_WORDS = 32
+IDS_TO_SUGGEST_FROM = 2000
+MAX_ROWS = 2**31
+
+
+class EntryType(StrEnum):
+    INCIDENT = "incident"
+    OUTCOME = "outcome"
+    INSIGHT = "insight"
+
+
+class Hit(Record):
+    id: str
+    type: EntryType
+    text: str
+    score: float
+    service: str | None = None
+
+
+class Listed(Record):
+    id: str
+    title: str
+    service: str | None
+    status: Status
+    happened_at: datetime
+    cause: str | None
+
+
+class Listing(Record):
+    total: int
+    incidents: list[Listed]
+
+
+def checked_id(typed: str) -> str:
+    """An id for a new incident."""
+    incident = typed.strip()
+    if not incident or len(incident) > MAX_ID_LENGTH or not incident.isprintable() or redact(incident) != incident:
+        raise InputError(f"An incident's id is 1 to {MAX_ID_LENGTH} printable characters, and holds no secret.")
+    if key_of(incident) == LAST:
+        raise InputError(f"{LAST!r} cannot be an incident's id: it means the one last investigated.")
+    return incident
+
+
+def find_incident(memory: Memory, typed: str) -> Incident:
+    name = redact(typed).strip()
+    if key_of(name) == LAST:
+        if incident := memory.incident(memory.local(LAST) or ""):
+            return incident
+        raise NotFoundError("There is no last incident here.", "Run `incidentmind investigate` first.")
+    if incident := memory.incident(name):
+        return incident
+    ids = memory.database.column("SELECT id FROM incidents ORDER BY num DESC LIMIT ?", IDS_TO_SUGGEST_FROM)
+    hint = suggestion(name[:MAX_ID_LENGTH], ids).strip() or "`incidentmind list` shows them."
+    raise NotFoundError(f"There is no incident {shorten(name, MAX_ID_LENGTH)!r}.", hint)
+
+
+def open_incident_for(memory: Memory, fingerprint: str | None, started_at: datetime | None) -> Incident | None:
+    found = memory.database.value("SELECT id FROM incidents WHERE firing = ?", firing_key(fingerprint, started_at))
+    return memory.incident(found) if found else None
+
+
+def ids_starting_with(memory: Memory, prefix: str, limit: int = MAX_ROWS) -> list[str]:
+    return memory.database.column(
+        "SELECT id FROM incidents WHERE substr(key, 1, length(?1)) = ?1 ORDER BY num DESC LIMIT ?2",
+        *(key_of(prefix), limit),
+    )
+
+
+def list_incidents(memory: Memory, status: Status | None, service: str | None, limit: int) -> Listing:
+    matching = "FROM incidents WHERE (?1 IS NULL OR status = ?1) AND (?2 IS NULL OR service = ?2 COLLATE NOCASE)"
+    rows = memory.database.rows(
+        f"SELECT id, title, service, status, cause, happened_at {matching}"
+        " ORDER BY happened_at DESC, num DESC LIMIT ?3",
+        *(status, service, min(limit, MAX_ROWS)),
+    )
+    return Listing(
+        total=memory.database.value(f"SELECT count(*) {matching}", status, service),
+        incidents=[
+            Listed(id=id_, title=title, service=place, status=state, cause=cause, happened_at=_moment(at))
+            for id_, title, place, state, cause, at in rows
+        ],
+    )
+
+
+def search(
+    memory: Memory,
+    query: str,
+    *,
+    service: str | None = None,
+    tags: Sequence[str] = (),
+    entry_type: EntryType | None = None,
+    limit: int = 10,
+) -> list[Hit]:
+    """By keyword, best first. Every word is quoted, so nothing typed is search syntax."""
+    words = list(dict.fromkeys(re.findall(r"[^\W_]+", query.casefold())))
+    if any(map(telling_words, words)):  # else "the" and "error" would match everything
+        words = [word for word in words if telling_words(word) or not word.isalpha()]
+    if not words:
+        return []
+    rows = memory.database.rows(
+        """SELECT id, type, entries.text, service, -bm25(entry_words, 3, 1) AS score
+        FROM entry_words JOIN entries ON num = entry_words.rowid
+        WHERE entry_words MATCH ?1 AND (?2 IS NULL OR service = ?2 COLLATE NOCASE) AND (?3 IS NULL OR type = ?3)
+          AND NOT EXISTS (SELECT value FROM json_each(?4) EXCEPT SELECT value FROM json_each(tags))
+        ORDER BY score DESC, num DESC LIMIT ?5""",
+        " OR ".join(f'"{word}"' for word in words[:MAX_QUERY_WORDS]),
+        *(service, entry_type, json.dumps([tag.casefold() for tag in tags]), min(limit, MAX_ROWS)),
+    )
+    return [
+        Hit(id=id_, type=kind, text=text, service=place, score=round(score / rows[0][-1], 3))
+        for id_, kind, text, place, score in rows
+    ]
+
+
+def all_insights(memory: Memory) -> list[Insight]:
+    """Newest first."""
+    bodies = memory.database.column("SELECT body FROM entries WHERE type = 'insight' ORDER BY num DESC")
+    return [Insight.model_validate_json(body) for body in bodies]
+
+
+def general_insights(memory: Memory) -> list[Insight]:
+    """Those that may bear on any incident: constraints, and what a person added with no incident."""
+    bodies = memory.database.column(
+        f"SELECT body FROM entries WHERE owner = '' UNION SELECT body FROM entries WHERE {IS_CONSTRAINT}"
+    )
+    return [Insight.model_validate_json(body) for body in bodies]
+
+
+def _moment(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC)

@@ -1,0 +1,237 @@
+"""One workspace's memory: an append-only log of events, with its indexes kept in step."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from incidentmind.config.context import Context
+from incidentmind.errors import StorageError
+from incidentmind.memory import index
+from incidentmind.memory.database import Database
+from incidentmind.memory.fold import P, fold, insights_in, payloads, standing
+from incidentmind.model.events import MAX_CLOCK, Erased, Event, Payload
+from incidentmind.model.incident import Incident
+from incidentmind.model.report import Decided, Forecast
+
+SHOWN = "shown:"  # the prefix of local keys that hold the report last shown for an incident
+_AMONG = "(SELECT value FROM json_each(?))"
+
+
+def key_of(incident: str) -> str:
+    return incident.casefold()
+
+
+class Memory:
+    def __init__(self, context: Context, path: Path | None) -> None:
+        self.context = context
+        self.database = Database(path)
+        try:
+            if self.local("index") != index.INDEX_VERSION:
+                self._update_indexes()
+        except BaseException:
+            self.database.close()
+            raise
+
+    @classmethod
+    def open(cls, context: Context, *, create: bool = True) -> Self:
+        """Without `create`, a memory that does not exist yet reads as empty and leaves no file."""
+        return cls(context, context.memory_file if create or os.path.exists(context.memory_file) else None)  # noqa: PTH110
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self.database.transaction()
+
+    def local(self, key: str) -> Any:
+        """A value that belongs to this file alone, and is never exported or shared."""
+        stored = self.database.value("SELECT value FROM local WHERE key = ?", key)
+        return None if stored is None else json.loads(stored)
+
+    def set_local(self, key: str, value: Any) -> None:
+        self.database.run("INSERT OR REPLACE INTO local VALUES (?, ?)", key, json.dumps(value))
+
+    def record(self, incident: str | None, *entries: Payload, cites: Sequence[str] = ()) -> list[Event]:
+        """Write new events about one incident, or with None, about the workspace."""
+        with self.transaction():
+            events = self.mint(incident, entries, cites=cites)
+            self.merge(events)
+        return events
+
+    def mint(
+        self, incident: str | None, entries: Iterable[Payload], *, cites: Sequence[str] = (), at: datetime | None = None
+    ) -> list[Event]:
+        """Events that follow all in the log, not yet written. Call it inside the transaction that merges them."""
+        latest = self.database.value("SELECT max(clock) FROM events") or 0
+        time, author, origin = at or self.context.clock(), self.context.author, self.local("origin")
+        return [
+            Event(
+                id=os.urandom(16).hex(),
+                type=entry.event_type,
+                incident=incident,
+                author=author,
+                origin=origin,
+                time=time,
+                clock=min(clock, MAX_CLOCK - 1),
+                cites=list(cites),
+                data=entry.model_dump(mode="json", exclude_defaults=True),
+            )
+            for clock, entry in enumerate(entries, latest + 1)
+        ]
+
+    def merge(self, events: Iterable[Event]) -> list[Event]:
+        """Add the events that are new here, and return them. Repeats and erased events are passed over."""
+        arrivals = {event.id: event for event in events}
+        with self.transaction():
+            for _, erased in payloads(arrivals.values(), Erased):
+                self._erase(erased.events)
+            ids = json.dumps(list(arrivals))
+            seen = {*self.database.column(f"SELECT id FROM events WHERE id IN {_AMONG}", ids)}
+            seen.update(self.database.column(f"SELECT event FROM tombstones WHERE event IN {_AMONG}", ids))
+            fresh = [event for event in arrivals.values() if event.id not in seen or self._is_lost_tombstone(event)]
+            for key, group in _by_incident(fresh).items():
+                before = self._events_of(key)
+                self._insert(group)
+                self._reindex(key, before, [*before, *group])
+        return fresh
+
+    def events(self, incident: str | None) -> list[Event]:
+        """The whole trail of one incident, or with None, the workspace's own events. In logical order."""
+        return sorted(self._events_of(incident and key_of(incident)), key=lambda event: event.order)
+
+    def notes(self, kind: type[P]) -> list[tuple[Event, P]]:
+        """The workspace's own events of one type that still stand."""
+        bodies = self.database.column(
+            "SELECT body FROM events WHERE incident IS NULL AND type IN (?, 'withdrawn')", kind.event_type
+        )
+        return list(payloads(standing(map(self._parse, bodies)), kind))
+
+    def all_events(self, after: int = 0) -> Iterator[tuple[int, Event]]:
+        """Every event with its place in this file, in order of arrival."""
+        for seq, body in self.database.stream("SELECT seq, body FROM events WHERE seq > ? ORDER BY seq", after):
+            yield seq, self._parse(body)
+
+    def incident(self, incident: str) -> Incident | None:
+        return next(iter(self.incidents([incident])), None)
+
+    def incidents(self, ids: Sequence[str]) -> list[Incident]:
+        keys = list(dict.fromkeys(map(key_of, ids)))
+        bodies = self.database.column(
+            f"SELECT body FROM events WHERE incident IN {_AMONG} AND type != 'decided'", json.dumps(keys)
+        )
+        events = _by_incident(map(self._parse, bodies))
+        return [incident for key in keys if (incident := fold(events.get(key, [])))]
+
+    def decisions(self, incident: str) -> list[tuple[Event, Decided]]:
+        return list(payloads(self.events(incident), Decided))
+
+    def scrub(self) -> None:
+        """After an erasure, remove what is left of its text. Call it outside any transaction."""
+        self.database.run("INSERT INTO entry_words (entry_words) VALUES ('rebuild')")
+        self.database.scrub()
+
+    def rebuild(self) -> None:
+        """Make every index again from the log."""
+        with self.transaction():
+            index.recreate(self.database)
+            for _, erased in self.notes(Erased):
+                self.database.run_many("INSERT OR IGNORE INTO tombstones VALUES (?)", zip(erased.events))
+            for key in self.database.column("SELECT incident FROM events GROUP BY incident ORDER BY min(seq)"):
+                events = self._events_of(key)
+                self._index_citations(events)
+                self._reindex(key, [], events)
+            self.set_local("index", index.INDEX_VERSION)
+
+    def _update_indexes(self) -> None:
+        with self.transaction():
+            if self.local("origin") is None:
+                self.set_local("origin", os.urandom(6).hex())
+            if self.local("index") != index.INDEX_VERSION:  # another process may have got here first
+                self.rebuild()
+
+    def _is_lost_tombstone(self, event: Event) -> bool:
+        """An erasure cannot itself be erased, or its effect would depend on the order of arrival."""
+        return event.type == Erased.event_type and not self.database.value(
+            "SELECT 1 FROM events WHERE id = ?", event.id
+        )
+
+    def _insert(self, events: list[Event]) -> None:
+        self.database.run_many(
+            "INSERT INTO events (id, type, incident, clock, body) VALUES (?, ?, ?, ?, ?)",
+            [(event.id, event.type, _key(event), event.clock, event.model_dump_json()) for event in events],
+        )
+        self._index_citations(events)
+
+    def _index_citations(self, events: list[Event]) -> None:
+        citations = [(key_of(cited), event.id) for event in events for cited in event.cites]
+        self.database.run_many("INSERT OR IGNORE INTO citations VALUES (?, ?)", citations)
+
+    def _erase(self, ids: Collection[str]) -> None:
+        self.database.run_many("INSERT OR IGNORE INTO tombstones VALUES (?)", zip(ids))
+        doomed = f"id IN {_AMONG} AND type != 'erased'"
+        among = json.dumps(list(ids))
+        keys = self.database.column(f"SELECT DISTINCT incident FROM events WHERE {doomed}", among)
+        before = {key: self._events_of(key) for key in keys}
+        self.database.run(f"DELETE FROM events WHERE {doomed}", among)
+        self.database.run(f"DELETE FROM citations WHERE event IN {_AMONG}", among)
+        for key, events in before.items():
+            self._reindex(key, events, self._events_of(key))
+        gone = json.dumps([key for key in keys if key and not self._events_of(key)])
+        self.database.run(
+            f"DELETE FROM local WHERE key GLOB '{SHOWN}*' AND EXISTS"
+            f" (SELECT 1 FROM json_each(local.value, '$.cites') AS cited WHERE cited.value IN {_AMONG})",
+            gone,
+        )
+        self.database.run(f"DELETE FROM local WHERE key = 'last' AND json_extract(value, '$') IN {_AMONG}", gone)
+
+    def _reindex(self, key: str | None, before: list[Event], after: list[Event]) -> None:
+        if key is None:
+            entries = [index.insight_entry(insight) for insight in insights_in(standing(after))]
+            index.replace_entries(self.database, "", entries)
+        else:
+            index.reindex(self.database, key, fold(before), fold(after), _forecast(after))
+
+    def _events_of(self, key: str | None) -> list[Event]:
+        return [self._parse(body) for body in self.database.column("SELECT body FROM events WHERE incident IS ?", key)]
+
+    def _parse(self, body: str) -> Event:
+        try:
+            return Event.model_validate_json(body)
+        except ValidationError as error:
+            message = f"The memory {self.database.path} cannot be used: an event in it is damaged."
+            raise StorageError(message, "Run `incidentmind doctor`.") from error
+
+
+def _key(event: Event) -> str | None:
+    return key_of(event.incident) if event.incident and event.type != Erased.event_type else None
+
+
+def _by_incident(events: Iterable[Event]) -> dict[str | None, list[Event]]:
+    groups = defaultdict(list)
+    for event in events:
+        groups[_key(event)].append(event)
+    return groups
+
+
+def _forecast(events: list[Event]) -> Forecast | None:
+    """The last hypothesis that was put forward before anyone confirmed the cause."""
+    forecast = None
+    for event in sorted(events, key=lambda event: event.order):
+        if event.type == "confirmed":
+            try:
+                return Forecast.model_validate(forecast) if forecast else None
+            except ValidationError:
+                return None
+        if event.type == Decided.event_type:
+            forecast = event.data.get("forecast") or forecast
+    return None

@@ -1,0 +1,74 @@
+"""Facts as hashed terms: the form in which they are indexed and compared."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
+from zlib import crc32
+
+from incidentmind.model.incident import Incident
+from incidentmind.model.signature import Channel, Fact, Signature
+from incidentmind.model.words import telling_words
+
+KEY_FACTS = 20
+KEY_PLACED_FACTS = 4
+KEY_WORDED_FACTS = 4
+MAX_KEYS = 50
+
+
+def term(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
+@lru_cache(maxsize=16384)
+def word_terms(text: str) -> tuple[int, ...]:
+    return tuple(term(f"word {word}") for word in telling_words(text))
+
+
+@lru_cache(maxsize=16384)
+def phrase_terms(text: str) -> tuple[int, ...]:
+    """Words and word pairs, through which two wordings of one error still meet."""
+    return (*word_terms(text), *(term(f"pair {one} {two}") for one, two in pairwise(telling_words(text))))
+
+
+def frame_terms(fact: Fact) -> list[int]:
+    return [term(f"frame {frame}") for frame in fact.frames]
+
+
+def placed_term(fact: Fact) -> int:
+    return term(f"{fact.what}\n{fact.where}\n{fact.blames}")
+
+
+def pointer_terms(fact: Fact) -> Iterable[tuple[int, str]]:
+    """Each way that the fact can point at a culprit, with the place that it points at today."""
+    if fact.where:
+        yield term(f"at {fact.what}"), fact.where
+    if fact.blames:
+        yield term(f"names {fact.what}"), fact.blames
+
+
+def all_terms(signature: Signature) -> set[int]:
+    terms: set[int] = set()
+    for fact in signature.facts:
+        terms.update((term(fact.what), placed_term(fact)))
+        if fact.is_symptom:
+            terms.update(phrase_terms(fact.what), frame_terms(fact))
+    return terms
+
+
+def key_terms(signature: Signature, *texts: str) -> list[int]:
+    """The few terms by which an incident is looked up."""
+    observed = [fact for fact in signature.facts if fact.channel is not Channel.ALERT]
+    keys = [term(fact.what) for fact in observed[:KEY_FACTS]]
+    keys += [placed_term(fact) for fact in observed[:KEY_PLACED_FACTS]]
+    keys += [term(f"mode {mode}") for mode in signature.modes[:1]]
+    alerts = [fact.what for fact in signature.facts if fact.channel is Channel.ALERT]
+    keys += map(term, alerts)
+    symptoms = [fact.what for fact in observed[:KEY_WORDED_FACTS] if fact.is_symptom]
+    wordings = [word_terms(text) for text in (*alerts, *symptoms, *texts)]
+    # Each text gets its turn, so that one long one does not use up the keys.
+    keys += [words[turn] for turn in range(MAX_KEYS) for words in wordings if turn < len(words)]
+    return list(dict.fromkeys(keys))[:MAX_KEYS]
+
+
+def incident_keys(incident: Incident) -> list[int]:
+    return key_terms(incident.signature, *(confirmation.cause for confirmation in incident.confirmations))

@@ -6,7 +6,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -26,7 +26,7 @@ SNIFF_BYTES = 8192
 _EXTENSIONS = re.compile(r"(\.(gz|log|txt|jsonl?|ndjson|out|err|csv|tsv|prom|\d+))+$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Source:
     """One input. It is read once, by `chunks` or `text`; `head` looks ahead without using it up."""
 
@@ -34,6 +34,7 @@ class Source:
     open: Callable[[], IO[bytes] | gzip.GzipFile]
     service: str | None = None  # a hint, from the file's name
     size: int | None = None  # as stored
+    rereadable: bool = False
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes, service: str | None = None) -> "Source":
@@ -46,6 +47,10 @@ class Source:
         if b"\0" in head[:SNIFF_BYTES].lstrip(b"\0") or (head and not head.strip(b"\0")):
             raise InputError(f"{self.name}: this is binary data, not UTF-8 text.", "Save it as UTF-8 text.")
         return head
+
+    def peek(self) -> bytes:
+        """The first bytes. A file is closed again, so that a folder of thousands can be sorted before it is read."""
+        return replace(self).head if self.rereadable else self.head
 
     def chunks(self) -> Iterator[bytes]:
         """All of the content, in pieces that may end in the middle of a line."""
@@ -102,8 +107,8 @@ def source_at(path: str | Path) -> Source:
     # A shell's <(...) has a number for a name, which says nothing of a service.
     service = redact(_EXTENSIONS.sub("", file.name)) if file.is_file() else None
     if file.suffix.lower() == ".gz":
-        return Source(name, lambda: gzip.GzipFile(file), service, size)
-    return Source(name, lambda: file.open("rb"), service, size)
+        return Source(name, lambda: gzip.GzipFile(file), service, size, file.is_file())
+    return Source(name, lambda: file.open("rb"), service, size, file.is_file())
 
 
 def sources_at(paths: Iterable[str | Path]) -> list[Source]:

@@ -1,0 +1,123 @@
+"""Splits evidence into facts, each a what and a where, weighed by how much it tells."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from incidentmind.evidence.places import PlaceNames
+from incidentmind.model.evidence import ALERT_ID, ERROR_LEVELS, Alert, Evidence, Level, Metric, Pattern
+from incidentmind.model.signature import MAX_FACTS, Channel, Fact
+from incidentmind.model.words import shorten, telling_words
+
+LOG_WEIGHTS = {Level.FATAL: 0.9, Level.ERROR: 0.8, Level.WARNING: 0.3, None: 0.06, Level.INFO: 0.06, Level.DEBUG: 0.03}
+STATE_WEIGHTS = {Level.FATAL: 1.0, Level.ERROR: 0.8, Level.WARNING: 0.6}
+ALREADY_THERE = 0.3  # what is left of the weight of a line that was logged before the incident began
+RAREST = 0.6  # what is left of an error's weight when it is seen once beside a flood
+PEER_DISCOUNT = 0.3
+ALERT_WEIGHT = 0.6
+GENERIC_ALERT_WEIGHT = 0.05
+AT_LIMIT_WEIGHT = 0.7
+LARGEST_SHIFT_WEIGHT = 0.8
+CLEAR_SHIFT = 10.0  # a score from which a shift is beyond doubt
+MAX_METRIC_FACTS = 40
+WHAT_LENGTH = 240
+
+
+def facts_in(evidence: Evidence, service: str | None) -> list[Fact]:
+    """Weightiest first. `service` is the one that alerted, and the place of whatever has no other."""
+    names = PlaceNames(evidence)
+    facts = [*_pattern_facts(evidence.logs.patterns, names, service), *_metric_facts(evidence.metrics, service)]
+    distinct: dict[tuple[str, str | None], Fact] = {}
+    for fact in sorted(facts, key=lambda fact: -fact.weight):
+        distinct.setdefault((fact.what, fact.where), fact)
+    facts = list(distinct.values())
+    _discount_shared(facts)
+    if evidence.alert and evidence.alert.firing:
+        facts.append(_alert_fact(evidence.alert, names, service))
+    return sorted(facts, key=lambda fact: -fact.weight)[:MAX_FACTS]
+
+
+def channels_in(evidence: Evidence) -> list[Channel]:
+    seen = {
+        Channel.ALERT: evidence.alert,
+        Channel.LOGS: evidence.logs.events,
+        Channel.STATE: evidence.objects,
+        Channel.METRICS: evidence.metrics,
+    }
+    return [channel for channel, present in seen.items() if present]
+
+
+def _alert_fact(alert: Alert, names: PlaceNames, service: str | None) -> Fact:
+    text = f"{alert.title} {alert.text}"
+    without_values = re.sub(r"(?<![^\s(=:])[\w.:/%-]*+(?<=\w)", _unless_value, shorten(text, 4 * WHAT_LENGTH))
+    what = shorten(names.masked(without_values), WHAT_LENGTH)
+    return Fact(
+        what=what,
+        where=service or next(iter(names.named_in(text)), None),
+        channel=Channel.ALERT,
+        weight=ALERT_WEIGHT if telling_words(what) else GENERIC_ALERT_WEIGHT,
+        evidence=ALERT_ID,
+    )
+
+
+def _unless_value(token: re.Match[str]) -> str:
+    """Addresses, paths and anything with a digit differ from one firing to the next."""
+    return "<*>" if re.search(r"\d|://|^/|\w\.\w+\.\w", token[0]) else token[0]
+
+
+def _pattern_facts(patterns: list[Pattern], names: PlaceNames, service: str | None) -> Iterator[Fact]:
+    loudest = max((pattern.count for pattern in patterns if pattern.level in ERROR_LEVELS), default=1)
+    for pattern in patterns:
+        weight = _weight(pattern, loudest)
+        if not weight:
+            continue
+        where = pattern.service or service
+        is_trouble = not pattern.is_state and pattern.level in (*ERROR_LEVELS, Level.WARNING)
+        others = [place for place in names.named_in(pattern.example) if place != where] if is_trouble else []
+        yield Fact(
+            what=shorten(names.masked(pattern.template), WHAT_LENGTH),
+            where=where,
+            channel=Channel.STATE if pattern.is_state else Channel.LOGS,
+            weight=weight,
+            blames=others[-1] if others else None,  # a chain of errors ends at its origin
+            frames=pattern.frames,
+            evidence=pattern.id,
+        )
+
+
+def _weight(pattern: Pattern, loudest: int) -> float:
+    if pattern.is_state:
+        return STATE_WEIGHTS.get(pattern.level or Level.INFO, 0.0)
+    weight = LOG_WEIGHTS[pattern.level]
+    if pattern.level is Level.ERROR:
+        weight *= RAREST + (1 - RAREST) * math.log1p(pattern.count) / math.log1p(loudest)
+    return weight * ALREADY_THERE if pattern.is_new is False else weight
+
+
+def _metric_facts(metrics: list[Metric], service: str | None) -> Iterator[Fact]:
+    notable = [metric for metric in metrics if metric.score or metric.limit is not None]
+    largest = math.log1p(max([CLEAR_SHIFT, *(metric.score for metric in notable)]))
+    for metric in sorted(notable, key=lambda metric: metric.limit is None)[:MAX_METRIC_FACTS]:
+        status = re.search(r'(?:code|status)="(\d)\w\w"', metric.name)
+        name = f"{metric.bare_name} {status[1]}xx" if status else metric.bare_name
+        weights = {
+            "up" if metric.rose else "down": LARGEST_SHIFT_WEIGHT * math.log1p(metric.score) / largest,
+            "at its limit": AT_LIMIT_WEIGHT if metric.limit is not None else 0.0,
+        }
+        for change, weight in weights.items():
+            if weight:
+                where = metric.service or service
+                yield Fact(
+                    what=f"{name} {change}", where=where, channel=Channel.METRICS, weight=weight, evidence=metric.id
+                )
+
+
+def _discount_shared(facts: list[Fact]) -> None:
+    """What many peers show as loudly is less telling than what one alone shows."""
+    peers = defaultdict(list)
+    for fact in facts:
+        peers[fact.what].append(fact.weight)
+    for fact in facts:
+        as_loud = sum(min(1.0, weight / fact.weight) ** 4 for weight in peers[fact.what])
+        fact.weight = round(fact.weight / (1 + PEER_DISCOUNT * math.log(as_loud)), 3)

@@ -1,0 +1,58 @@
+"""Services, nodes and namespaces, as they are named in file names and in messages."""
+
+import re
+from collections.abc import Collection
+
+from incidentmind.evidence.state import workload_of
+from incidentmind.model.evidence import Evidence
+
+WILDCARD = "<*>"
+SHORTEST_NAME = 3
+
+# A file named only with these says what it holds, not whose it is.
+_ANONYMOUS = """
+access all app application combined console container current debug dump err error errors file inc incident info
+journal log logs messages out output pod server service stderr stdin stdout syslog system temp test tmp
+"""
+_NAME = re.compile(r"(?<![\w-])\w[\w-]*+(?:\.\d++){0,3}")
+_WILDCARDS = re.compile(r"<\*>(?:[ :./_-]?<\*>)+")
+
+
+def service_of_file(hint: str | None, known: Collection[str], alerting: str | None) -> str | None:
+    """Whose log a file is: a known place that its name holds, else its name, else the service that alerted."""
+    if not hint:
+        return alerting
+    name = workload_of(hint)
+    padded = f"-{_dashed(name)}-"
+    if held := [place for place in known if f"-{_dashed(place)}-" in padded]:
+        longest = max(held, key=len)
+        if not _says_something(padded.replace(f"-{_dashed(longest)}-", "-")):
+            return longest
+    return name if _says_something(name) or name.casefold() == "db" else alerting
+
+
+def _dashed(name: str) -> str:
+    return re.sub(r"[_. ]", "-", name.casefold())
+
+
+def _says_something(name: str) -> bool:
+    return any(
+        len(word) >= SHORTEST_NAME and word not in _ANONYMOUS.split() for word in re.findall(r"[^\W\d_]+", name.lower())
+    )
+
+
+class PlaceNames:
+    def __init__(self, evidence: Evidence) -> None:
+        self._places = {name.casefold(): place for name, place in evidence.aliases.items()}
+        self._places |= {place.casefold(): place for place in evidence.places}
+
+    def named_in(self, text: str) -> list[str]:
+        """The places that a text names, by name, pod or address, in order."""
+        return [place for word in _NAME.findall(text) if (place := self._place(word))]
+
+    def masked(self, text: str) -> str:
+        return _WILDCARDS.sub(WILDCARD, _NAME.sub(lambda word: WILDCARD if self._place(word[0]) else word[0], text))
+
+    def _place(self, word: str) -> str | None:
+        word = word.casefold().rstrip("-")
+        return self._places.get(word) or (self._places.get(workload_of(word)) if "-" in word else None)

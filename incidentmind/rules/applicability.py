@@ -1,0 +1,187 @@
+"""The gate between a past incident that looks alike and one that applies."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from incidentmind.memory.recall import Recollection
+from incidentmind.model.conditions import Conditions
+from incidentmind.model.incident import Incident
+from incidentmind.model.report import Applicability
+from incidentmind.model.signature import Channel, Fact, Signature
+from incidentmind.model.words import telling_words
+from incidentmind.rules.similarity import Normal, Vector, cosine
+
+PART_WEIGHTS = {"evidence": 0.55, "bottleneck": 0.20, "scenario": 0.15, "graph": 0.10}
+HIGH_FROM = 0.75
+MEDIUM_FROM = 0.45
+COUNTS = {Applicability.HIGH: 1.0, Applicability.MEDIUM: 0.5, Applicability.LOW: 0.0}
+NO_SHARED_SYMPTOM_CAP = 0.3
+ALERT_SHARE = 0.15  # of the evidence part, where there are logs or metrics too
+WORDS_TO_BE_SPECIFIC = 3
+SAME_PLACE_LEAD = 0.25  # in ordering, the same fault in the same place comes first
+
+
+@dataclass(frozen=True)
+class Today:
+    """The situation that the past is held against."""
+
+    incident: str
+    service: str | None
+    signature: Signature
+    conditions: Conditions
+    culprit: str | None
+
+    @classmethod
+    def of(cls, incident: Incident) -> "Today":
+        culprit = incident.culprit or incident.signature.focus
+        return cls(incident.id, incident.service, incident.signature, incident.conditions, culprit)
+
+
+@dataclass(frozen=True)
+class Precedent:
+    incident: Incident
+    score: float
+    parts: dict[str, float]
+    in_place: float = 0.0  # how far the same things are happening in the same places
+
+    @property
+    def applicability(self) -> Applicability:
+        if self.score >= HIGH_FROM:
+            return Applicability.HIGH
+        return Applicability.MEDIUM if self.score >= MEDIUM_FROM else Applicability.LOW
+
+    @property
+    def weight(self) -> float:
+        return COUNTS[self.applicability]
+
+    @property
+    def closeness(self) -> float:
+        return self.score + SAME_PLACE_LEAD * self.in_place
+
+
+def itself(incident: Incident) -> Precedent:
+    """What happened on an incident applies to it in full."""
+    return Precedent(incident, 1.0, {}, 1.0)
+
+
+def judge(today: Today, recollection: Recollection) -> list[Precedent]:
+    """Every candidate with its applicability, the closest first."""
+    gate = _Gate(today, Normal(recollection))
+    precedents = [
+        itself(incident) if incident.id == today.incident else gate.judge(incident, recollection.by_meaning)
+        for incident in recollection.incidents
+    ]
+    return sorted(
+        precedents,
+        key=lambda each: (each.weight, round(each.closeness, 3), each.incident.opened_at, each.incident.id),
+        reverse=True,
+    )
+
+
+def facts_at(signature: Signature, place: str | None) -> list[Fact]:
+    return [fact for fact in signature.facts if fact.concerns(place) and fact.channel is not Channel.ALERT]
+
+
+def seat_of(incident: Incident) -> str | None:
+    """Where a past incident's trouble showed: at its culprit, unless the culprit itself showed nothing."""
+    shown = any(fact.is_symptom for fact in facts_at(incident.signature, incident.culprit))
+    return incident.culprit if shown else incident.signature.focus
+
+
+class _Gate:
+    def __init__(self, today: Today, normal: Normal) -> None:
+        self._today, self._normal = today, normal
+        self._vectors: dict[tuple[frozenset[Channel], bool], Vector] = {}
+
+    def judge(self, past: Incident, by_meaning: dict[str, float]) -> Precedent:
+        now, then = self._today.signature, past.signature
+        # Only what both looked at can be compared.
+        channels = frozenset(now.channels).intersection(then.channels) - {Channel.ALERT}
+        facts = [fact for fact in then.facts if fact.channel in channels]
+        if facts or self._vector(channels):
+            parts = self._observed_parts(past, channels, facts)
+            shares_symptom = bool(self._symptom_words & _symptom_words(then))
+        else:
+            parts = {"evidence": max(self._described(past), by_meaning.get(past.id, 0.0))}
+            shares_symptom = parts["evidence"] > 0
+        if now.modes and then.modes:
+            parts["scenario"] = _scenario(now.modes, then.modes)
+        if now.path and then.path:
+            parts["graph"] = _graph(now.path, then.path)
+        score = sum(PART_WEIGHTS[name] * part for name, part in parts.items()) / sum(
+            map(PART_WEIGHTS.__getitem__, parts)
+        )
+        return Precedent(
+            past,
+            round(score if shares_symptom else min(score, NO_SHARED_SYMPTOM_CAP), 3),
+            {name: round(part, 2) for name, part in parts.items()},
+            cosine(self._placed, self._normal.placed_vector(then.facts)),
+        )
+
+    def _observed_parts(self, past: Incident, channels: frozenset[Channel], facts: list[Fact]) -> dict[str, float]:
+        parts = {"evidence": cosine(self._vector(channels), self._normal.vector(facts))}
+        alert_then = self._normal.vector(_specific_alerts(past.signature))
+        if self._alert and alert_then:
+            parts["evidence"] += ALERT_SHARE * (cosine(self._alert, alert_then) - parts["evidence"])
+        seat = seat_of(past)
+        at_seat = self._normal.vector(fact for fact in facts if fact.concerns(seat))
+        if at_seat and (at_focus := self._vector(channels, at_focus=True)):
+            parts["bottleneck"] = cosine(at_focus, at_seat)
+        return parts
+
+    def _described(self, past: Incident) -> float:
+        """With no logs or metrics in common: how much of the sparer account the fuller one also says."""
+        causes = [confirmation.cause for confirmation in past.confirmations]
+        ours, theirs = self._symptom_words, _symptom_words(past.signature)
+        told = {
+            word
+            for text in (*causes, *filter(None, [past.confirmation and past.confirmation.kind]))
+            for word in telling_words(text)
+        }
+        accounts = [(ours, theirs | told), (theirs, ours), (told, ours)]
+        return max(_contained(sparer, fuller) for sparer, fuller in accounts)
+
+    def _vector(self, channels: frozenset[Channel], at_focus: bool = False) -> Vector:
+        if (channels, at_focus) not in self._vectors:
+            signature = self._today.signature
+            facts = facts_at(signature, signature.focus) if at_focus else signature.facts
+            self._vectors[channels, at_focus] = self._normal.vector(fact for fact in facts if fact.channel in channels)
+        return self._vectors[channels, at_focus]
+
+    @cached_property
+    def _alert(self) -> Vector:
+        return self._normal.vector(_specific_alerts(self._today.signature))
+
+    @cached_property
+    def _placed(self) -> Vector:
+        return self._normal.placed_vector(self._today.signature.facts)
+
+    @cached_property
+    def _symptom_words(self) -> set[str]:
+        return _symptom_words(self._today.signature)
+
+
+def _specific_alerts(signature: Signature) -> list[Fact]:
+    return [fact for fact in signature.facts if fact.channel is Channel.ALERT and fact.is_symptom]
+
+
+def _symptom_words(signature: Signature) -> set[str]:
+    return {word for fact in signature.facts if fact.is_symptom for word in telling_words(fact.what) or [fact.what]}
+
+
+def _contained(sparer: set[str], fuller: set[str]) -> float:
+    shared = len(sparer & fuller)
+    return shared / len(sparer) * min(1.0, (shared / WORDS_TO_BE_SPECIFIC) ** 0.7) if shared else 0.0
+
+
+def _scenario(now: list[str], then: list[str]) -> float:
+    if now[0] == then[0]:
+        return 1.0
+    return 0.5 if now[0] in then or then[0] in now else 0.0
+
+
+def _graph(now: list[str], then: list[str]) -> float:
+    """The same path, or one of the same shape, on which the fault may have moved to a neighbour."""
+    return 0.5 * len(set(now) & set(then)) / len({*now, *then}) + 0.5 * min(len(now), len(then)) / max(
+        len(now), len(then)
+    )

@@ -1,0 +1,55 @@
+"""How alike two bodies of evidence are, once what is normal has been set aside."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from incidentmind.memory.recall import Recollection
+from incidentmind.memory.terms import frame_terms, phrase_terms, placed_term, term
+from incidentmind.model.signature import Channel, Fact
+
+Vector = dict[int, float]
+
+# A symptom's weight is spread over its exact text, its words and its stack frames.
+WORDS_SHARE = 1.2
+FRAMES_SHARE = 1.0
+# Until memory holds several causes it cannot tell background from signal.
+ASSUMED_CAUSES = 4
+
+
+class Normal:
+    """What memory knows of background: a term that turns up whatever the cause tells little."""
+
+    def __init__(self, recollection: Recollection) -> None:
+        self._causes_with = recollection.causes_with
+        causes = recollection.causes + ASSUMED_CAUSES
+        top = math.log(causes + 1)
+        self._by_count = {count: math.log((causes + 1) / count) / top for count in {1, *self._causes_with.values()}}
+
+    def rarity(self, key: int) -> float:
+        return self._by_count[self._causes_with.get(key, 1)]
+
+    def vector(self, facts: Iterable[Fact]) -> Vector:
+        """What the facts say, wherever they are."""
+        weights: Vector = {}
+        for fact in reversed(list(facts)):  # weightiest last, so that it wins a shared term
+            if fact.is_symptom:
+                phrases = phrase_terms(fact.what)
+                share = WORDS_SHARE * (0.5 if fact.channel is Channel.METRICS else 1)
+                for terms, weight in ((phrases, share), (frame_terms(fact), FRAMES_SHARE)):
+                    if terms:
+                        weights.update(dict.fromkeys(terms, fact.weight * weight / math.sqrt(len(terms))))
+            weights[term(fact.what)] = fact.weight
+        return {key: weight * self.rarity(key) for key, weight in weights.items()}
+
+    def placed_vector(self, facts: Iterable[Fact]) -> Vector:
+        """What the facts say, tied to where they are."""
+        return {(key := placed_term(fact)): fact.weight * self.rarity(key) for fact in facts}
+
+
+def dot(first: Mapping[int, float], second: Mapping[int, float]) -> float:
+    return sum(first[key] * second[key] for key in first.keys() & second.keys())
+
+
+def cosine(first: Mapping[int, float], second: Mapping[int, float]) -> float:
+    shared = dot(first, second)
+    return shared / (math.hypot(*first.values()) * math.hypot(*second.values())) if shared else 0.0

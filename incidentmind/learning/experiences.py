@@ -1,0 +1,63 @@
+"""Sorts the outcomes of applicable incidents into one history for each fix."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from incidentmind.learning.genomes import Experience
+from incidentmind.learning.knowledge import FixNames, amount_of
+from incidentmind.learning.places import carry
+from incidentmind.model.incident import fold_text
+from incidentmind.rules.applicability import Precedent, Today
+
+
+def histories(precedents: Sequence[Precedent], today: Today, names: FixNames) -> list[list[Experience]]:
+    """Each oldest first. Provisional successes are left out, and so is all that does not apply."""
+    by_fix: defaultdict[str, dict[object, Experience]] = defaultdict(dict)
+    for precedent in precedents:
+        for outcome in precedent.incident.outcomes:
+            if precedent.weight and outcome.counts:
+                experience = Experience(precedent, outcome, *carry(outcome.fix, precedent.incident, today))
+                # Saying the same thing twice is not a second outcome.
+                occasion = precedent.incident.id, outcome.result, amount_of(outcome.fix), str(outcome.conditions)
+                occasions = by_fix[names.identity(experience.text)]
+                occasions[occasion] = _fuller(occasions.get(occasion), experience)
+    return [history for occasions in by_fix.values() for history in _split(_in_order(list(occasions.values())))]
+
+
+def _fuller(earlier: Experience | None, later: Experience) -> Experience:
+    if earlier is None:
+        return later
+    kept = {
+        name: getattr(later.outcome, name) or getattr(earlier.outcome, name) for name in ("reason", "when", "minutes")
+    }
+    return later._replace(outcome=later.outcome.model_copy(update=kept))
+
+
+def _in_order(experiences: list[Experience]) -> list[Experience]:
+    return sorted(experiences, key=lambda each: (each.outcome.time, each.incident.opened_at, each.incident.id))
+
+
+def _split(experiences: list[Experience]) -> Iterator[list[Experience]]:
+    """A failure at an amount that never worked is a history of its own: failing at 50 says nothing against 500."""
+    successes = [each for each in experiences if not each.outcome.failed]
+    worked_at = {amount_of(each.text) for each in successes}
+    by_amount = defaultdict(list)
+    for each in experiences:
+        if each.outcome.failed and _is_another_fault(each, successes):
+            continue
+        amount = amount_of(each.text)
+        by_amount[None if amount in worked_at or None in worked_at else amount].append(each)
+    yield from by_amount.values()
+
+
+def _is_another_fault(failure: Experience, successes: list[Experience]) -> bool:
+    """Whether it failed on a confirmed other kind of fault, which today resembles less than those it fixed."""
+    kinds = {_kind(each) for each in successes}
+    if not successes or None in kinds or _kind(failure) in {None, *kinds}:
+        return False
+    return failure.precedent.score < max(each.precedent.score for each in successes)
+
+
+def _kind(experience: Experience) -> str | None:
+    confirmation = experience.incident.confirmation
+    return fold_text(confirmation.kind) if confirmation and confirmation.kind else None

@@ -1,0 +1,164 @@
+"""A genome: what the outcomes of one fix, on incidents of one sort, add up to. Always derived, never stored."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from incidentmind.learning.boundaries import Trial, explains, find_boundaries
+from incidentmind.learning.knowledge import FixNames
+from incidentmind.model.boundary import Boundary
+from incidentmind.model.conditions import Conditions, show_value
+from incidentmind.model.incident import Incident, Outcome
+from incidentmind.model.signature import Channel
+from incidentmind.model.skill import Genome, Governance, Lifecycle, Revised, Validation, Zone
+from incidentmind.rules.applicability import Precedent
+
+RECENT_OUTCOMES = 10
+KNOWN_FROM, PROBABLE_FROM = 5, 2  # successes
+PROBABLE_SHARE, SINGLE_SHARE = 0.85, 0.6
+CONTRADICTION_COST = 0.12
+CONTRADICTED_FLOOR = 0.2
+CONTRADICTED_AFTER = 2  # failures in a row
+BLOCK_BELOW = 0.4
+APPROVAL_BELOW = 0.7
+MAX_INVARIANTS = 5
+
+
+class Experience(NamedTuple):
+    """One outcome, seen from today."""
+
+    precedent: Precedent
+    outcome: Outcome
+    text: str  # naming today's service
+    travelled: bool
+
+    @property
+    def incident(self) -> Incident:
+        return self.precedent.incident
+
+    @property
+    def conditions(self) -> Conditions:
+        return self.incident.conditions | self.outcome.conditions
+
+    @property
+    def trial(self) -> Trial:
+        given = frozenset(self.incident.given)
+        return Trial(self.incident.id, not self.outcome.failed, self.conditions, given, self.outcome.when)
+
+
+def skill_id(incident: Incident, fix: str) -> str:
+    fault = incident.confirmation.fault if incident.confirmation else ""
+    identity = FixNames([], incident.service or incident.culprit).identity(fix)
+    return f"SK-{crc32(f'{fault} {identity}'.encode()):08X}"
+
+
+def derive_genome(experiences: Sequence[Experience], revisions: Sequence[Revised]) -> Genome:
+    """`experiences` are of one fix, oldest first."""
+    successes = [each for each in experiences if not each.outcome.failed]
+    ids = list(dict.fromkeys(skill_id(each.incident, each.outcome.fix) for each in successes or experiences))
+    revisions = [revision for revision in revisions if revision.skill in ids]
+    trials = [each.trial for each in experiences]
+    accepted = [Trial("a revision", False, {}, when=each.fails_when) for each in revisions if each.fails_when]
+    boundaries = find_boundaries([*trials, *accepted])
+    excused = [explains(boundaries, trial) for trial in trials]
+    tested = [each for each, is_excused in zip(experiences, excused, strict=True) if not is_excused]
+    confidence, zone = _trust(tested[-RECENT_OUTCOMES:])
+    lifecycle = _lifecycle(tested, revisions)
+    lead = max(
+        successes or experiences, key=lambda each: (not each.travelled, each.precedent.weight, each.outcome.time)
+    )
+    confirmation = lead.incident.confirmation
+    return Genome(
+        skill=ids[0],
+        fix=lead.text,
+        cause=confirmation.cause if confirmation else None,
+        kind=confirmation.kind if confirmation else None,
+        invariants=_invariants([each.incident for each in successes]),
+        required=_required(successes, boundaries),
+        invalidating=[str(boundary.fails_when) for boundary in boundaries],
+        boundaries=boundaries,
+        supporting=_ids(successes),
+        contradicting=_ids([each for each in tested if each.outcome.failed]),
+        confidence=confidence,
+        zone=zone,
+        governance=_governance(confidence, lifecycle, tested[-RECENT_OUTCOMES:]),
+        lifecycle=lifecycle,
+        version=len(experiences) + len(revisions),
+        history=[_validation(each, is_excused) for each, is_excused in zip(experiences, excused, strict=True)],
+    )
+
+
+def _trust(recent: list[Experience]) -> tuple[float, Zone]:
+    successes = sum(each.precedent.weight for each in recent if not each.outcome.failed)
+    contradictions = sum(each.precedent.weight for each in recent if each.outcome.failed)
+    rate = (successes + 0.5) / (successes + contradictions + 1)
+    if not successes:
+        return 0.0, Zone.UNKNOWN
+    if contradictions:
+        return round(max(CONTRADICTED_FLOOR, rate - CONTRADICTION_COST * contradictions), 3), Zone.UNCERTAIN
+    if successes >= KNOWN_FROM:
+        return round(rate, 3), Zone.KNOWN
+    if successes >= PROBABLE_FROM:
+        return round(PROBABLE_SHARE * rate, 3), Zone.PROBABLE
+    return round(SINGLE_SHARE * rate, 3), Zone.UNCERTAIN
+
+
+def _lifecycle(tested: list[Experience], revisions: Sequence[Revised]) -> Lifecycle:
+    if next((revision.retired for revision in reversed(revisions) if revision.retired is not None), False):
+        return Lifecycle.RETIRED
+    if sum(each.outcome.failed for each in tested[-CONTRADICTED_AFTER:]) == CONTRADICTED_AFTER:
+        return Lifecycle.CONTRADICTED
+    return (
+        Lifecycle.VALIDATED if sum(not each.outcome.failed for each in tested) >= PROBABLE_FROM else Lifecycle.CANDIDATE
+    )
+
+
+def _governance(confidence: float, lifecycle: Lifecycle, recent: list[Experience]) -> Governance:
+    if confidence < BLOCK_BELOW or lifecycle in (Lifecycle.CONTRADICTED, Lifecycle.RETIRED):
+        return Governance.BLOCK
+    if confidence < APPROVAL_BELOW or any(each.outcome.failed for each in recent):
+        return Governance.APPROVAL
+    return Governance.MONITOR
+
+
+def _invariants(incidents: list[Incident]) -> list[str]:
+    """The symptoms that most of the incidents show."""
+    seen: Counter[str] = Counter()
+    for incident in incidents:
+        symptoms = [fact for fact in incident.signature.facts if fact.is_symptom]
+        observed = [fact for fact in symptoms if fact.channel is not Channel.ALERT]
+        seen.update(list(dict.fromkeys(fact.what for fact in observed or symptoms)))
+    return [what for what, times in seen.most_common(MAX_INVARIANTS) if times > len(incidents) / 2]
+
+
+def _required(successes: list[Experience], boundaries: list[Boundary]) -> list[str]:
+    """Where each deciding condition stood when the fix worked."""
+    required = []
+    for boundary in boundaries:
+        clause = boundary.fails_when
+        values = [point.value for point in boundary.successes if not clause.holds({clause.key: point.value})]
+        if successes and values and clause.op in ("=", "!="):
+            required.append(f"{clause.key} is {' or '.join(dict.fromkeys(map(show_value, values)))}")
+        elif successes and values:
+            required.append(f"{clause.key} {'>=' if clause.op.startswith('<') else '<='} {show_value(values[0])}")
+    return required
+
+
+def _ids(experiences: list[Experience]) -> list[str]:
+    return list(dict.fromkeys(each.incident.id for each in experiences))
+
+
+def _validation(experience: Experience, explained: bool) -> Validation:
+    incident, outcome = experience.incident, experience.outcome
+    return Validation(
+        incident=incident.id,
+        time=outcome.time,
+        author=outcome.author,
+        result=outcome.result,
+        fix=outcome.fix,
+        reason=outcome.reason,
+        minutes=outcome.minutes,
+        conditions={key: value for key, value in experience.conditions.items() if key in incident.given},
+        explained=explained,
+    )

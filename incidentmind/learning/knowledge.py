@@ -1,0 +1,47 @@
+"""What people have told a workspace about fixes, apart from outcomes: links, revisions and constraints."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from incidentmind.learning.places import without_place
+from incidentmind.memory.lookup import general_insights
+from incidentmind.memory.store import Memory
+from incidentmind.model.events import Linked
+from incidentmind.model.insight import Insight
+from incidentmind.model.skill import Revised
+from incidentmind.rules.actions import parse_fix
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    links: list[Linked] = field(default_factory=list)
+    revisions: list[Revised] = field(default_factory=list)  # oldest first
+    insights: list[Insight] = field(default_factory=list)  # those that may bear on any incident
+
+    @classmethod
+    def load(cls, memory: Memory) -> Self:
+        return cls(
+            links=[link for _, link in memory.notes(Linked)],
+            revisions=[revision for _, revision in memory.notes(Revised)],
+            insights=general_insights(memory),
+        )
+
+
+class FixNames:
+    """Tells when two wordings are one fix, for the service that a fix with no target would act on."""
+
+    def __init__(self, links: list[Linked], service: str | None) -> None:
+        self._own = [service.casefold()] if service else []
+        self._leader: dict[str, str] = {}
+        for link in links:
+            kept, merged = self.identity(link.same_as), self.identity(link.fix)
+            self._leader = {key: kept if leader == merged else leader for key, leader in self._leader.items()}
+            self._leader[merged] = kept
+
+    def identity(self, text: str) -> str:
+        key = parse_fix(without_place(text)).key_for(self._own)
+        return self._leader.get(key, key)
+
+
+def amount_of(text: str) -> str | None:
+    return parse_fix(without_place(text)).amount

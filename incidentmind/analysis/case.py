@@ -1,0 +1,68 @@
+"""The working state of one investigation, filled in stage by stage."""
+
+from dataclasses import dataclass, field
+
+from incidentmind.analysis.catalog import Match
+from incidentmind.analysis.graph import CallGraph
+from incidentmind.config.context import Context
+from incidentmind.learning.advice import Advice
+from incidentmind.learning.knowledge import Knowledge
+from incidentmind.memory.recall import Recollection
+from incidentmind.memory.store import Memory
+from incidentmind.model.evidence import Evidence
+from incidentmind.model.incident import Incident
+from incidentmind.model.insight import Insight
+from incidentmind.model.report import Forecast, Header, Hypothesis, Suspect
+from incidentmind.model.request import Request
+from incidentmind.model.signature import Channel, Signature
+from incidentmind.rules.applicability import Precedent, Today
+from incidentmind.tracing import Trace
+
+
+@dataclass
+class Case:
+    request: Request
+    context: Context
+    trace: Trace
+    evidence: Evidence
+    header: Header
+    memory: Memory | None = None  # None when it could not be opened
+    known: Incident | None = None  # this incident, if this is not the first look at it
+    graph: CallGraph | None = None
+    matches: list[Match] = field(default_factory=list)
+    signature: Signature = field(default_factory=Signature)
+    recollection: Recollection = field(default_factory=Recollection)
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    precedents: list[Precedent] = field(default_factory=list)
+    suspects: list[Suspect] = field(default_factory=list)
+    hypotheses: list[Hypothesis] = field(default_factory=list)
+    forecast: Forecast | None = None
+    advice: Advice | None = None
+    insights: list[Insight] = field(default_factory=list)
+    explanation: str | None = None
+
+    @property
+    def today(self) -> Today:
+        culprit = self.suspects[0].service if self.suspects else self.signature.focus
+        return Today(self.header.id, self.header.service, self.signature, self.header.conditions, culprit)
+
+    @property
+    def alerting_service(self) -> str | None:
+        """As given, or else as the alert's words name it."""
+        named = (fact.where for fact in self.signature.facts if fact.channel is Channel.ALERT)
+        return self.header.service or next(named, None)
+
+    @property
+    def applicable(self) -> list[Precedent]:
+        """The confirmed incidents that may influence the answer."""
+        return [each for each in self.precedents if each.weight and each.incident.confirmation]
+
+    @property
+    def is_troubled(self) -> bool:
+        """Whether the logs, state or metrics show anything wrong, whatever the alert says."""
+        return any(fact.is_trouble for fact in self.signature.facts)
+
+    @property
+    def troubled_places(self) -> set[str]:
+        facts = [fact for fact in self.signature.facts if fact.is_trouble]
+        return {place for fact in facts for place in (fact.where, fact.blames) if place}

@@ -1,0 +1,85 @@
+"""The stages of an investigation that need no network. `triage.py` lists them in order."""
+
+from incidentmind.analysis.case import Case
+from incidentmind.analysis.catalog import Catalog
+from incidentmind.analysis.graph import CallGraph
+from incidentmind.analysis.hypotheses import form_hypotheses
+from incidentmind.analysis.suspects import rank_suspects, with_votes
+from incidentmind.errors import StorageError
+from incidentmind.evidence.facts import channels_in, facts_in
+from incidentmind.learning.advice import Advice
+from incidentmind.learning.knowledge import Knowledge
+from incidentmind.memory.recall import recall
+from incidentmind.model.report import Applicability, Origin
+from incidentmind.model.signature import Signature
+from incidentmind.model.words import counted
+from incidentmind.rules.applicability import judge
+from incidentmind.tracing import Done, empty, ok, skipped
+
+SIGNATURE_MODES = 3
+TELLING_MATCH = 0.4
+MAX_FIXES = 6
+
+
+def match_catalog(case: Case) -> Done:
+    case.matches = Catalog.load(case.context.home.catalog_folder).match(case.evidence)
+    modes = list(dict.fromkeys(match.mode.kind for match in case.matches if match.strength >= TELLING_MATCH))
+    case.graph = CallGraph(case.evidence.edges) if case.evidence.edges else None
+    case.signature = Signature(
+        facts=facts_in(case.evidence, case.header.service),
+        channels=channels_in(case.evidence),
+        modes=modes[:SIGNATURE_MODES],
+    )
+    kinds = {match.mode.kind for match in case.matches}
+    return ok(f"{counted(len(kinds), 'failure mode')} matched") if kinds else empty("no failure mode matched")
+
+
+def recall_history(case: Case) -> Done:
+    if not case.request.use_memory:
+        return skipped("--no-memory")
+    if case.memory is None:
+        raise StorageError("The memory could not be opened, so the answer rests on the evidence alone.")
+    by_meaning = case.recollection.by_meaning
+    case.recollection = recall(case.memory, case.signature, also=[case.header.id, *by_meaning])
+    case.recollection.by_meaning = by_meaning
+    case.knowledge = Knowledge.load(case.memory)
+    incidents = case.recollection.incidents
+    outcomes = sum(outcome.counts for incident in incidents for outcome in incident.outcomes)
+    if not incidents:
+        return empty("nothing like this on record")
+    return ok(f"{counted(len(incidents), 'incident')}, {counted(outcomes, 'outcome')}")
+
+
+def locate(case: Case) -> Done:
+    if not case.is_troubled and not case.matches and not (case.evidence.alert and case.evidence.alert.firing):
+        return empty("nothing is in trouble")
+    case.suspects = rank_suspects(case.signature.facts, case.recollection.pointers, case.graph)
+    if not case.suspects:
+        return empty("the evidence names no place")
+    focus = case.signature.focus = case.suspects[0].service
+    if case.graph and focus in case.graph and focus in case.troubled_places:
+        case.signature.path = case.graph.path(case.alerting_service, focus, case.troubled_places)
+    return ok(f"evidence points at {focus}")
+
+
+def gate(case: Case) -> Done:
+    if not case.recollection.incidents:
+        return skipped("nothing recalled")
+    case.precedents = judge(case.today, case.recollection)
+    case.suspects = with_votes(case.suspects, case.applicable, case.today)
+    levels = [precedent.applicability for precedent in case.precedents]
+    return ok(", ".join(f"{levels.count(level)} {level}" for level in Applicability if level in levels))
+
+
+def diagnose(case: Case) -> Done:
+    candidates = form_hypotheses(case)
+    advice = case.advice = Advice(case.today, case.precedents, case.knowledge)
+    # The first fixes of each hypothesis, so that there is something to try if the first is wrong.
+    for share, candidate in zip((3, 2, 1), candidates, strict=False):
+        for text in candidate.match.fixes[:share] if candidate.match else ():
+            if len(advice.fixes) < MAX_FIXES:
+                advice.propose(text, Origin.CATALOG)
+    if not candidates:
+        return empty("no hypothesis")
+    fixes = counted(len(advice.fixes), "fix", "fixes")
+    return ok(f"{counted(len(candidates), 'hypothesis', 'hypotheses')}, {fixes}, {len(advice.skipped)} skipped")

@@ -1,0 +1,71 @@
+"""How urgent an incident is, and how long it is likely to take."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+from incidentmind.analysis.case import Case
+from incidentmind.model.evidence import Level, Metric
+from incidentmind.model.report import Eta, Fix, Urgency
+from incidentmind.rules.applicability import Precedent
+
+SEVERITY_WORDS = {
+    1: "p0 p1 sev0 sev1 critical crit fatal emergency emerg disaster page",
+    2: "p2 sev2 error high major severe alarm",
+    3: "p3 sev3 warning warn medium moderate average minor",
+    4: "p4 p5 sev4 sev5 info information informational low none notice debug normal ok",
+}
+WIDE_FROM = 4  # places in trouble, or that depend on the one that is
+TREND_POINTS = 4
+TREND_SHARE = 0.25  # of the whole shift, made in the last few points
+TAIL = 0.9
+ONE_SAMPLE_SPREAD = 1.0  # one past time says little of the worst case, so its p90 is this much longer
+
+
+def urgency_of(case: Case) -> Urgency:
+    """The alert's severity, raised by one when the trouble is wide or still growing."""
+    alert = case.evidence.alert
+    if not case.is_troubled and not (alert and alert.firing):
+        return Urgency.P4
+    word = "".join(filter(str.isalnum, (case.header.severity or "").casefold())) if alert and alert.firing else ""
+    stated = next((level for level, words in SEVERITY_WORDS.items() if word in words.split()), None)
+    crashed = any(each.level is Level.FATAL and each.is_new is not False for each in case.evidence.logs.patterns)
+    level = stated or (2 if crashed else 3)
+    if _blast_radius(case) >= WIDE_FROM or any(map(_is_worsening, case.evidence.metrics[:3])):
+        level -= 1
+    return Urgency(f"P{max(1, level)}")
+
+
+def _blast_radius(case: Case) -> int:
+    dependants = case.graph.above(case.signature.focus) if case.graph and case.signature.focus else set()
+    return len(case.troubled_places | dependants) if case.is_troubled else 0
+
+
+def _is_worsening(metric: Metric) -> bool:
+    points = [point for point in metric.spark if point is not None][-TREND_POINTS:]
+    if not metric.score or metric.before is None or len(points) < TREND_POINTS:
+        return False
+    steps = [(later - earlier) / (metric.now - metric.before or 1) for earlier, later in pairwise(points)]
+    return min(steps) > 0 and min(sum(steps), 2 * sum(steps) - 2 * max(steps)) >= TREND_SHARE
+
+
+def time_to_fix(applicable: Sequence[Precedent], fixes: Sequence[Fix]) -> Eta | None:
+    """From the incidents that the leading fix resolved, else from the most applicable that have a time."""
+    timed = [(each, minutes) for each in applicable if (minutes := _minutes(each)) is not None]
+    if not timed:
+        return None
+    resolved = [(each, minutes) for each, minutes in timed if fixes and each.incident.id in fixes[0].incidents] or timed
+    best = max(each.weight for each, _ in resolved)
+    times = sorted(minutes for each, minutes in resolved if each.weight == best)
+    middle = median(times)
+    tail = max(times[math.ceil(TAIL * len(times)) - 1], middle * (1 + ONE_SAMPLE_SPREAD / len(times)))
+    return Eta(p50=round(middle, 3), p90=round(tail, 3))
+
+
+def _minutes(precedent: Precedent) -> float | None:
+    incident = precedent.incident
+    told = [each.minutes for each in incident.confirmations] + [
+        each.minutes for each in incident.outcomes if each.confirmed
+    ]
+    return next((minutes for minutes in told if minutes is not None), None)

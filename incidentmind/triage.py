@@ -1,0 +1,54 @@
+"""One investigation, from evidence to report. `investigate`, `eval` and `demo` all run this list."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from incidentmind.analysis import recording, stages
+from incidentmind.analysis.case import Case
+from incidentmind.analysis.insights import show_insights
+from incidentmind.analysis.llm import consult
+from incidentmind.analysis.opening import header_of, known_incident, new_id
+from incidentmind.analysis.reporting import report_of
+from incidentmind.config.context import Context
+from incidentmind.errors import StorageError
+from incidentmind.memory.lookup import checked_id
+from incidentmind.memory.store import Memory
+from incidentmind.model.evidence import Evidence
+from incidentmind.model.report import Report, StepStatus
+from incidentmind.model.request import Request
+from incidentmind.tracing import Done, Trace, skipped
+
+Stages = Sequence[tuple[str, Callable[[Case], Done]]]
+
+FINDING: Stages = (
+    ("catalog", stages.match_catalog),
+    ("team", lambda case: skipped("no server configured")),
+    ("recall", stages.recall_history),
+    ("suspects", stages.locate),
+    ("applicability", stages.gate),
+    ("diagnosis", stages.diagnose),
+    ("insights", show_insights),
+)
+# These may wait on a network, so the findings can be shown before them.
+FINISHING: Stages = (
+    ("llm", consult),
+    ("record", recording.record),
+)
+
+
+def open_case(request: Request, context: Context, evidence: Evidence, trace: Trace, memory: Memory | None) -> Case:
+    try:
+        known = known_incident(memory, request, evidence) if memory else None
+        incident = known.id if known else checked_id(request.id) if request.id else new_id(memory, context.clock())
+    except StorageError as error:
+        trace.warnings.append(str(error))
+        return open_case(request, context, evidence, trace, None)
+    return Case(request, context, trace, evidence, header_of(incident, request, evidence, known), memory, known)
+
+
+def run(case: Case, stage_list: Stages = (*FINDING, *FINISHING)) -> Report:
+    for name, stage in stage_list:
+        case.trace.run(name, partial(stage, case))
+    report = report_of(case)
+    report.recorded = case.trace.status_of("record") is StepStatus.OK
+    return report

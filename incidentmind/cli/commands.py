@@ -1,0 +1,42 @@
+"""The table of commands. A command's module is imported only when it runs, which keeps start-up short."""
+
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    target: str  # module:attribute under incidentmind.cli; a function, or a Typer with subcommands
+    summary: str
+
+
+GROUPS: dict[str, dict[str, Entry]] = {
+    "During an incident": {
+        "investigate": Entry("investigate:investigate", "Name the likely cause and rank the fixes."),
+        "mark-failed": Entry("feedback:mark_failed", "Record that a fix did not help."),
+        "mark-worked": Entry("feedback:mark_worked", "Record that a fix seems to have helped."),
+        "confirm": Entry("feedback:confirm", "Confirm the cause and the fix, making a precedent."),
+    },
+    "Looking back": {
+        "list": Entry("records:list_", "List incidents, newest first."),
+        "show": Entry("records:show", "Show one incident's record."),
+        "recall": Entry("records:recall", "Search incidents, outcomes and insights."),
+        "why": Entry("explaining:why", "Trace a decision back to its evidence, and on to its outcome."),
+        "postmortem": Entry("explaining:postmortem", "Draft a postmortem from the record."),
+    },
+    "What it has learned": {
+        "skills": Entry("skills:skills", "List skills, show one, or export its runbook."),
+        "challenge": Entry("skills:challenge", "Test a skill against scenarios that it has not met."),
+        "insight": Entry("insights:app", "Add and list lessons and constraints."),
+    },
+    "Managing memory": {
+        "link": Entry("forgetting:link", "Say that two wordings are one fix."),
+        "unlearn": Entry("forgetting:unlearn", "Withdraw a wrong record, keeping the audit trail."),
+        "reset": Entry("forgetting:reset", "Erase the incidents whose id starts with a prefix."),
+    },
+    "Setting up": {
+        "demo": Entry("trials:demo", "Watch it learn, on sample incidents."),
+        "eval": Entry("trials:evaluate", "Replay labelled incidents and score the answers."),
+        "config": Entry("settings:app", "Read and change settings."),
+        "doctor": Entry("settings:doctor", "Check the config, the memory and the services."),
+    },
+}
+COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}

@@ -1,0 +1,104 @@
+from typing import Annotated
+
+import typer
+
+from incidentmind import triage
+from incidentmind.analysis.case import Case
+from incidentmind.cli.options import Json, Workspace, complete_incident
+from incidentmind.cli.session import Session
+from incidentmind.errors import InputError
+from incidentmind.evidence import typed
+from incidentmind.model.report import Report
+from incidentmind.model.request import Request
+from incidentmind.workflows.investigation import GATES, Gate, opened_case, read_inputs, without_memory
+
+GATE_HOLDS = 3
+
+
+def _paths(what: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="PATH", help=f"{what}: a file, .gz, folder or -. Repeatable."
+    )
+    return option
+
+
+def investigate(
+    ctx: typer.Context,
+    text: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="The alert as pasted, or - to read it.")] = None,
+    alert: Annotated[str | None, typer.Option(metavar="FILE", help="An alert's payload or text.")] = None,
+    logs: Annotated[list[str] | None, _paths("Logs, or kubectl and systemctl output")] = None,
+    metrics: Annotated[list[str] | None, _paths("Metrics")] = None,
+    topology: Annotated[str | None, typer.Option(metavar="FILE", help="The call graph, as JSON or DOT.")] = None,
+    service: Annotated[str | None, typer.Option(metavar="NAME", help="The service that alerted.")] = None,
+    env: Annotated[str | None, typer.Option(metavar="NAME", help="The environment, such as prod.")] = None,
+    started: Annotated[str | None, typer.Option(metavar="TIME", help="When the incident began.")] = None,
+    set_: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A condition of the world. Repeatable.")
+    ] = None,
+    id_: Annotated[
+        str | None,
+        typer.Option("--id", metavar="ID", help="Open this id, or look at it again.", autocompletion=complete_incident),
+    ] = None,
+    no_memory: Annotated[bool, typer.Option("--no-memory", help="Answer as if there were no history.")] = False,
+    no_llm: Annotated[bool, typer.Option("--no-llm", help="Do not ask the language model.")] = False,
+    compare: Annotated[bool, typer.Option("--compare", help="Also show the answer without memory.")] = False,
+    show_prompt: Annotated[
+        bool, typer.Option("--show-prompt", help="Print what the model would be sent. Send and record nothing.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Record nothing.")] = False,
+    fail_on: Annotated[
+        list[Gate] | None, typer.Option(case_sensitive=False, help="Exit 3 if this holds. Repeatable.")
+    ] = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Show what is happening now beside what the team has seen before, name the likely cause, and rank the fixes.
+
+    Any one input is enough, and formats are recognised by themselves.
+
+    \b
+    Examples:
+      incidentmind investigate --alert alert.json --logs app.log --metrics cpu.csv
+      kubectl logs deploy/checkout | incidentmind investigate "503s at checkout" --logs -
+    """
+    session = Session(ctx, workspace, as_json)
+    if compare and no_memory:
+        raise InputError("--compare needs memory for one of its two answers.", "Leave out --no-memory.")
+    request = Request(
+        text=text,
+        alert=alert,
+        logs=logs or (),
+        metrics=metrics or (),
+        topology=topology,
+        service=typed.name(service, "--service"),
+        env=typed.name(env, "--env"),
+        started=typed.moment(started, "--started"),
+        conditions=typed.conditions(set_ or ()),
+        id=id_,
+        use_memory=not no_memory,
+        use_llm=not no_llm,
+        dry_run=dry_run or show_prompt,
+    )
+    with session.progress("Reading", in_bytes=True) as advance:
+        reading = read_inputs(request, session.context, advance)
+    with opened_case(reading) as case:
+        report = _answer(session, case, compare)
+    if held := [gate for gate in fail_on or () if GATES[gate](report)]:
+        session.warn([f"--fail-on {', '.join(held)} holds."])
+        raise typer.Exit(GATE_HOLDS)
+
+
+def _answer(session: Session, case: Case, compare: bool) -> Report:
+    report = triage.run(case)
+    cold = without_memory(case) if compare else None
+    if session.as_json:
+        session.emit(report, str, **({"without_memory": cold.model_dump(mode="json")} if cold else {}))
+        return report
+    from incidentmind.views import report as views  # scripts that want JSON do not pay for drawing
+
+    session.show(views.findings(report))
+    if cold:
+        session.show(views.comparison(report, cold))
+    session.show(views.closing(report, session.workspace))
+    session.warn(report.warnings)
+    return report

@@ -1,0 +1,64 @@
+from typing import Annotated
+
+import typer
+
+from incidentmind.cli.options import IncidentRef, Json, Limit, Service, Workspace
+from incidentmind.cli.session import Session
+from incidentmind.evidence import typed
+from incidentmind.memory.lookup import EntryType, list_incidents
+from incidentmind.model.incident import Status
+from incidentmind.views import records as views
+from incidentmind.workflows import records
+
+
+def list_(
+    ctx: typer.Context,
+    status: Annotated[Status | None, typer.Option(case_sensitive=False, help="Only these.")] = None,
+    service: Service = None,
+    limit: Limit = 20,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """List incidents, newest first.
+
+    \b
+    Example:
+      incidentmind list --status open --service checkout
+    """
+    session = Session(ctx, workspace, as_json)
+    with session.memory() as memory:
+        session.emit(list_incidents(memory, status, typed.name(service, "--service"), limit), views.listing)
+
+
+def show(ctx: typer.Context, incident: IncidentRef, workspace: Workspace = None, as_json: Json = False) -> None:
+    """Show one incident: its cause, what was tried, its evidence and its audit trail.
+
+    \b
+    Example:
+      incidentmind show last
+    """
+    session = Session(ctx, workspace, as_json)
+    with session.memory() as memory:
+        session.emit(records.show(memory, incident), views.dossier)
+
+
+def recall(
+    ctx: typer.Context,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="Plain words, or an error's text.")],
+    service: Service = None,
+    tag: Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Repeatable; all must match.")] = None,
+    type_: Annotated[EntryType | None, typer.Option("--type", case_sensitive=False, help="Only these.")] = None,
+    limit: Limit = 10,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Search incidents, fix outcomes and insights.
+
+    \b
+    Example:
+      incidentmind recall "connection pool" --type outcome --tag failed
+    """
+    session = Session(ctx, workspace, as_json)
+    with session.memory() as memory:
+        found = records.recall(memory, query, service=service, tags=tag or (), entry_type=type_, limit=limit)
+    session.emit(found, views.results)

@@ -1,0 +1,98 @@
+"""One command's dealings with the person at the terminal."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import typer
+
+from incidentmind.cli.failures import SCHEMA
+from incidentmind.config.context import Context
+from incidentmind.errors import RefusedError
+from incidentmind.evidence.redaction import plain
+from incidentmind.memory.store import Memory
+from incidentmind.model.base import Record
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+R = TypeVar("R", bound=Record)
+
+
+class Session:
+    def __init__(self, ctx: typer.Context, workspace: str | None, as_json: bool) -> None:
+        """--workspace and --json may stand before the command or after it."""
+        shared = ctx.find_root().obj
+        self.workspace: str | None = shared["workspace"] if workspace is None else workspace
+        self.as_json: bool = as_json or shared["as_json"]
+
+    @cached_property
+    def context(self) -> Context:
+        context = Context.load(os.environ, self.workspace)
+        self.warn(context.typos)
+        return context
+
+    def memory(self, *, create: bool = False) -> Memory:
+        return Memory.open(self.context, create=create)
+
+    def emit(self, result: R, view: Callable[[R], "RenderableType"], **extra: Any) -> None:
+        """The result as JSON or as a screen, and its warnings on standard error."""
+        self.warn(getattr(result, "warnings", ()))
+        if self.as_json:
+            self.write(json.dumps({"schema": SCHEMA, **result.model_dump(mode="json"), **extra}) + "\n")
+        else:
+            self.show(view(result))
+
+    def emit_text(self, result: Record, text: str) -> None:
+        """As `emit`, for a value or a document that must not be wrapped."""
+        if self.as_json:
+            self.emit(result, str)
+        else:
+            self.warn(getattr(result, "warnings", ()))
+            self.write(plain(text).rstrip("\n") + "\n")
+
+    def show(self, screen: "RenderableType") -> None:
+        from incidentmind.views.style import rendered
+
+        self.write(rendered(screen))
+
+    def write(self, text: str) -> None:
+        # A reader that has gone away must not hide the exit code of --fail-on.
+        with suppress(BrokenPipeError):
+            sys.stdout.write(text)
+            sys.stdout.flush()
+            return
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            print(f"warning: {' '.join(plain(warning).split())}", file=sys.stderr)
+
+    @property
+    def can_ask(self) -> bool:
+        return not self.as_json and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+    def require_approval(self, question: str, yes: bool) -> None:
+        if yes:
+            return
+        if not self.can_ask:
+            raise RefusedError(f"{question} This needs approval.", "Pass --yes.")
+        if not typer.confirm(plain(question), err=True):
+            raise RefusedError("Not approved, so nothing was done.")
+
+    @contextmanager
+    def progress(
+        self, label: str, total: int | None = None, *, in_bytes: bool = False
+    ) -> Iterator[Callable[[int], None]]:
+        """A function that advances a bar, or with no total, a spinner. Without a terminal nothing is drawn."""
+        if not sys.stderr.isatty():
+            yield lambda _: None
+            return
+        from incidentmind.views.progress import progress_bar
+
+        with progress_bar(label, total, in_bytes) as advance:
+            yield advance

@@ -1,0 +1,94 @@
+"""What the commands that write to memory say back."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+
+from incidentmind.evidence.typed import BLANK
+from incidentmind.model.events import Result
+from incidentmind.model.words import counted
+from incidentmind.views.style import BAD, FAINT, GOOD, NAME, WARY, command, hanging, listed, number, text, toned
+from incidentmind.workflows.receipts import (
+    ConfirmReceipt,
+    LinkReceipt,
+    OutcomeReceipt,
+    Receipt,
+    ResetReceipt,
+    UnlearnReceipt,
+)
+
+Row = tuple[RenderableType, RenderableType]
+PREVIEWED_IDS = 20
+
+
+def _effects(receipt: Receipt) -> Iterator[Row]:
+    for change in receipt.changes:
+        yield "Changed", text(change)
+    if receipt.team:
+        yield "Team", text(toned(receipt.team.status), f": {receipt.team.detail}")
+
+
+def outcome(receipt: OutcomeReceipt) -> RenderableType:
+    if receipt.result is Result.WORKED:
+        return Group(
+            text(("Worked", f"bold {GOOD}"), " on ", (receipt.incident, NAME), f": {receipt.fix}"),
+            hanging(_effects(receipt), gap=2),
+            text("This is provisional. It is recommended to others once you confirm it:"),
+            command("confirm", receipt.incident, "--cause", BLANK),
+        )
+    rows = list(_effects(receipt))
+    if fix := receipt.next_fix:
+        rows.append(("Try next", text(f"{fix.rank}. " if fix.rank else "", (fix.text, "bold"))))
+    if receipt.doubted:
+        rows.append((text(("In doubt", WARY)), text(f"Two fixes have failed, so this may be wrong: {receipt.doubted}")))
+    if hypothesis := receipt.next_hypothesis:
+        rows.append(("Consider", text((hypothesis.cause, "bold"), f". {hypothesis.check}" if hypothesis.check else "")))
+    if receipt.escalate:
+        rows.append((text(("Escalate", WARY)), text("It is time to escalate to the service's owner.")))
+    headline = text(("Failed", f"bold {BAD}"), " on ", (receipt.incident, NAME), f": {receipt.fix}")
+    return Group(headline, hanging(rows, gap=2))
+
+
+def confirmation(receipt: ConfirmReceipt) -> RenderableType:
+    rows: list[Row] = [
+        (label, text(value)) for label, value in (("Culprit", receipt.culprit), ("Kind", receipt.kind)) if value
+    ]
+    rows += [("Fix", text(fix)) for fix in receipt.fixes] or [
+        ("Fix", text("none given; add one with --fix", style=FAINT))
+    ]
+    if receipt.minutes is not None:
+        took = f"{number(receipt.minutes)} min"
+        if (expected := receipt.expected_minutes) is not None:
+            gap = receipt.minutes - expected
+            took += f"; expected {number(expected)} ({number(abs(gap))} {'over' if gap > 0 else 'under'})"
+        rows.append(("Took", text(took)))
+    if receipt.insight:
+        rows.append(("Lesson", text(receipt.insight.text)))
+    headline = text(("Confirmed", f"bold {GOOD}"), " ", (receipt.incident, NAME), f": {receipt.cause}")
+    return Group(headline, hanging([*rows, *_effects(receipt)], gap=2))
+
+
+def unlearned(receipt: UnlearnReceipt) -> RenderableType:
+    if not receipt.withdrawn:
+        return text(f"Nothing was learned from {receipt.incident}, so nothing is withdrawn.")
+    what = f"{receipt.fix!r} on {receipt.incident}" if receipt.fix else f"all that was learned from {receipt.incident}"
+    return Group(text(f"Withdrew {what}. The audit trail keeps it."), hanging(_effects(receipt), gap=2))
+
+
+def reset(receipt: ResetReceipt) -> RenderableType:
+    if not receipt.incidents:
+        return text(f"No incident's id starts with {receipt.prefix!r}.")
+    what = f"{counted(len(receipt.incidents), 'incident')} ({counted(receipt.events, 'event')})"
+    lines = [
+        text(f"{'Erased' if receipt.erased else 'Would erase'} {what}: {listed(receipt.incidents, PREVIEWED_IDS)}")
+    ]
+    if receipt.server and not receipt.erased:
+        lines.append(
+            text(f"This also erases them on the team's server, {receipt.server}, and for everyone.", style=WARY)
+        )
+    return Group(*lines, hanging(_effects(receipt), gap=2))
+
+
+def link(receipt: LinkReceipt) -> RenderableType:
+    verdict = "are now one fix" if receipt.linked else "are no longer linked"
+    return Group(text(f"{receipt.fix!r} and {receipt.same_as!r} {verdict}."), hanging(_effects(receipt), gap=2))

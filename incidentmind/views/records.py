@@ -1,0 +1,94 @@
+"""The screens of `list`, `show` and `recall`."""
+
+from rich.console import Group, RenderableType
+
+from incidentmind.memory.lookup import Listing
+from incidentmind.model.conditions import show_value
+from incidentmind.model.incident import Incident, Outcome
+from incidentmind.model.words import shorten
+from incidentmind.views.evidence import current_evidence
+from incidentmind.views.report import fix_list, hypothesis_list, skipped_list
+from incidentmind.views.style import FAINT, NAME, hanging, joined, number, section, table, text, toned
+from incidentmind.workflows.records import Dossier, Recalled
+
+CELL_LENGTH = 120
+
+
+def listing(found: Listing) -> RenderableType:
+    if not found.total:
+        return text("No incidents. `incidentmind investigate` opens one.")
+    rows = (
+        (
+            (each.id, NAME),
+            f"{each.happened_at:%Y-%m-%d}",
+            toned(each.status),
+            each.service or "",
+            shorten(each.title, CELL_LENGTH),
+        )
+        for each in found.incidents
+    )
+    grid = table(("Incident", "Date", "Status", "Service", "Title"), rows, whole=("Incident", "Date", "Status"))
+    return Group(grid, text(f"{len(found.incidents):,} of {found.total:,}", style=FAINT))
+
+
+def results(found: Recalled) -> RenderableType:
+    if not found.results:
+        return text("Nothing in memory matches.")
+    rows = (((hit.id, NAME), hit.type, f"{hit.score:.2f}", shorten(hit.text, 3 * CELL_LENGTH)) for hit in found.results)
+    return table(("Id", "Type", "Score", "Text"), rows, whole=("Id", "Type", "Score"))
+
+
+def dossier(found: Dossier) -> RenderableType:
+    incident, report = found.incident, found.report
+    about = (incident.service or "", incident.env or "", f"{incident.happened_at:%Y-%m-%d %H:%M} UTC")
+    parts: list[RenderableType] = [
+        joined(((incident.id, f"bold {NAME}"), (incident.title, "bold"), toned(incident.status), *about)),
+        hanging(_facts(incident), gap=2),
+    ]
+    if incident.outcomes:
+        parts.append(section("Tried", hanging(map(_outcome, incident.outcomes))))
+    if incident.insights:
+        parts.append(
+            section("Insights", hanging((text((each.id, NAME)), text(each.text)) for each in incident.insights))
+        )
+    if report:
+        parts.append(current_evidence(report, "Evidence at the last look"))
+        parts += [section("Hypotheses then", hypothesis_list(report.hypotheses))] if report.hypotheses else []
+        parts += [section("Fixes offered then", fix_list(report.fixes))] if report.fixes else []
+        parts += [section("Skipped then", skipped_list(report.skipped))] if report.skipped else []
+    elif symptoms := [fact.what for fact in incident.signature.facts if fact.is_symptom]:
+        parts.append(section("Symptoms", *map(text, symptoms[:5])))
+    withdrawn = {
+        target for event in found.events if event.type == "withdrawn" for target in event.data.get("events", ())
+    }
+    trail = (
+        (
+            f"{event.time:%Y-%m-%d %H:%M}",
+            text(event.type, " by ", event.author, " (withdrawn)" * (event.id in withdrawn)),
+        )
+        for event in found.events
+    )
+    return Group(*parts, section("Audit trail", hanging(trail, gap=2)))
+
+
+def _facts(incident: Incident) -> list[tuple[str, RenderableType]]:
+    rows: list[tuple[str, RenderableType]] = []
+    for each in incident.confirmations:
+        details = (each.culprit or "", each.kind or "", f"{number(each.minutes)} min" if each.minutes else "")
+        rows.append(
+            ("Cause", text((each.cause, "bold"), " ", text(joined((*details, f"by {each.author}")), style=FAINT)))
+        )
+        rows += [(f"Step {position}", text(step)) for position, step in enumerate(each.steps, 1)]
+    if incident.given:
+        rows.append(("Conditions", joined(f"{key}={show_value(incident.conditions[key])}" for key in incident.given)))
+    return rows
+
+
+def _outcome(outcome: Outcome) -> tuple[RenderableType, RenderableType]:
+    details = (
+        "" if outcome.counts else "provisional",
+        outcome.reason or "",
+        f"when {outcome.when}" if outcome.when else "",
+        f"{outcome.author}, {outcome.time:%Y-%m-%d}",
+    )
+    return toned(outcome.result), Group(text(outcome.fix), text(joined(details), style=FAINT))

@@ -1,0 +1,156 @@
+"""What a person tells the tool after acting: a fix failed, a fix worked, this was the cause."""
+
+from collections.abc import Sequence
+
+from incidentmind.analysis.hypotheses import DOUBTED_AFTER, cause_key
+from incidentmind.errors import InputError
+from incidentmind.evidence import typed
+from incidentmind.learning.advice import Advice
+from incidentmind.learning.knowledge import FixNames
+from incidentmind.learning.places import without_place
+from incidentmind.learning.review import Review
+from incidentmind.memory.lookup import find_incident
+from incidentmind.memory.shown import Shown, last_shown
+from incidentmind.memory.store import Memory
+from incidentmind.model.conditions import Clause
+from incidentmind.model.events import Confirmed, Result, Tried
+from incidentmind.model.incident import Incident, fold_text
+from incidentmind.model.report import Fix
+from incidentmind.model.words import counted
+from incidentmind.workflows.receipts import ConfirmReceipt, OutcomeReceipt
+
+
+def fix_named(memory: Memory, incident: Incident, fix: str) -> str:
+    """The fix in words, given either its words or its rank in the report last shown."""
+    text = typed.note(fix, "The fix")
+    rank = text.removeprefix("#")
+    if not (rank.isascii() and rank.isdigit() and len(rank) < 10):
+        return text
+    shown = last_shown(memory, incident.id)
+    if shown is None:
+        raise InputError(f"No report for {incident.id} was shown here, so there is no fix {rank}.", "Name it in words.")
+    if not 1 <= int(rank) <= len(shown.fixes):
+        listed = counted(len(shown.fixes), "fix", "fixes")
+        raise InputError(f"The last report for {incident.id} has {listed}, and no fix {rank}.", "Name it in words.")
+    return shown.fixes[int(rank) - 1].text
+
+
+def record_outcome(
+    memory: Memory,
+    incident: str,
+    fix: str,
+    result: Result,
+    *,
+    reason: str | None = None,
+    when: Clause | None = None,
+    minutes: float | None = None,
+    verified: bool | None = None,
+) -> OutcomeReceipt:
+    reason, minutes = typed.optional_note(reason, "--reason"), typed.minutes(minutes)
+    with memory.transaction():
+        before = find_incident(memory, incident)
+        text = fix_named(memory, before, fix)
+        review, shown = Review(memory, before), last_shown(memory, before.id)
+        tried = _tried(before, text, result, review, shown)
+        tried.reason, tried.when, tried.minutes, tried.verified = reason, when, minutes, verified
+        memory.record(before.id, tried)
+        after = find_incident(memory, before.id)
+    receipt = OutcomeReceipt(incident=after.id, fix=text, result=result, changes=review.changes(before, after))
+    if when and when.holds(after.conditions) is False:
+        receipt.warnings.append(f"{when} does not hold on {after.id}, so this failure is not excused by it.")
+    if result is Result.FAILED:
+        _correct_course(receipt, after, review.advice(after), shown)
+    return receipt
+
+
+def _tried(incident: Incident, fix: str, result: Result, review: Review, shown: Shown | None) -> Tried:
+    advice = review.advice(incident)
+    identity = advice.names.identity(fix)
+    genome = next(
+        (each for each in advice.genomes if each.supporting and advice.names.identity(each.fix) == identity), None
+    )
+    return Tried(
+        fix=without_place(fix),
+        result=result,
+        conditions={key: incident.conditions[key] for key in incident.given},
+        hypothesis=cause_key(shown.hypotheses[0].cause) if shown and shown.hypotheses else None,
+        skill=genome.skill if genome else None,
+        skill_version=genome.version if genome else None,
+    )
+
+
+def _correct_course(receipt: OutcomeReceipt, incident: Incident, advice: Advice, shown: Shown | None) -> None:
+    offered = shown.fixes if shown else [fix.model_copy(update={"rank": 0}) for fix in advice.fixes]
+    receipt.next_fix = next((fix for fix in offered if _is_untried(fix, incident, advice)), None)
+    failed = {advice.names.identity(outcome.fix) for outcome in incident.failures}
+    in_doubt = len(failed) >= DOUBTED_AFTER and incident.confirmation is None
+    receipt.escalate = incident.confirmation is None and (in_doubt or receipt.next_fix is None)
+    if in_doubt and shown and shown.hypotheses:
+        receipt.doubted = shown.hypotheses[0].cause
+        receipt.next_hypothesis = next(iter(shown.hypotheses[1:]), None)
+
+
+def _is_untried(fix: Fix, incident: Incident, advice: Advice) -> bool:
+    return advice.skipping(fix.text) is None and all(each.fix != without_place(fix.text) for each in incident.outcomes)
+
+
+def confirm(
+    memory: Memory,
+    incident: str,
+    cause: str,
+    *,
+    fixes: Sequence[str] = (),
+    steps: Sequence[str] = (),
+    culprit: str | None = None,
+    kind: str | None = None,
+    minutes: float | None = None,
+) -> ConfirmReceipt:
+    confirmed = Confirmed(
+        cause=typed.note(cause, "--cause"),
+        culprit=typed.name(culprit, "--culprit"),
+        kind=typed.name(kind, "--kind"),
+        steps=[typed.note(step, "--step") for step in steps],
+        minutes=typed.minutes(minutes),
+    )
+    with memory.transaction():
+        before = find_incident(memory, incident)
+        review, shown = Review(memory, before), last_shown(memory, before.id)
+        named = [without_place(fix_named(memory, before, fix)) for fix in fixes]
+        _complete(confirmed, before, named, review.advice(None).names)
+        confirmed.expected_minutes = shown.expected_minutes if shown else None
+        still_good = _last_worked(before, review.advice(None).names)
+        new = [_tried(before, fix, Result.WORKED, review, shown) for fix in confirmed.fixes if fix not in still_good]
+        for tried in new:
+            tried.minutes = confirmed.minutes
+        memory.record(before.id, *new, confirmed)
+        after = find_incident(memory, before.id)
+    receipt = ConfirmReceipt(incident=after.id, changes=review.changes(before, after), **dict(confirmed))
+    receipt.warnings += [
+        f"{other.author} confirmed another cause: {other.cause}. Both are kept."
+        for other in after.confirmations[1:]
+        if fold_text(other.cause) != fold_text(confirmed.cause)
+    ]
+    return receipt
+
+
+def _complete(confirmed: Confirmed, incident: Incident, fixes: list[str], names: FixNames) -> None:
+    """Fill in what was left unsaid from what the incident already holds."""
+    # With no --fix, confirming adopts what was marked as working.
+    confirmed.fixes = list(dict.fromkeys(fixes or _last_worked(incident, names)))
+    culprit = (confirmed.culprit or "").casefold()
+    places = [place for fact in incident.signature.facts for place in (fact.where, fact.blames) if place]
+    confirmed.culprit = next((place for place in places if place.casefold() == culprit), confirmed.culprit)
+    earlier = incident.confirmation
+    if earlier and fold_text(earlier.cause) == fold_text(confirmed.cause):
+        for name in ("culprit", "kind", "steps", "minutes"):
+            if getattr(confirmed, name) in (None, []):
+                setattr(confirmed, name, getattr(earlier, name))
+    if confirmed.minutes is None:
+        timed = [each.minutes for each in incident.outcomes if not each.failed and each.minutes is not None]
+        confirmed.minutes = timed[-1] if timed else None
+
+
+def _last_worked(incident: Incident, names: FixNames) -> list[str]:
+    """The fixes whose latest outcome here is a success."""
+    latest = {names.identity(outcome.fix): outcome for outcome in incident.outcomes}
+    return [outcome.fix for outcome in latest.values() if not outcome.failed]

@@ -1,0 +1,100 @@
+"""Taking things back: `unlearn` withdraws and keeps the trail, `reset` erases."""
+
+import json
+
+from incidentmind.config.file import suggestion
+from incidentmind.errors import InputError, NotFoundError
+from incidentmind.evidence import typed
+from incidentmind.learning.knowledge import FixNames
+from incidentmind.learning.review import Review
+from incidentmind.memory.fold import payloads, standing
+from incidentmind.memory.lookup import find_incident, ids_starting_with
+from incidentmind.memory.store import Memory, key_of
+from incidentmind.model.events import Confirmed, Erased, Event, Linked, Tried, Withdrawn
+from incidentmind.model.incident import Incident
+from incidentmind.model.insight import Lesson
+from incidentmind.rules.actions import parse_fix
+from incidentmind.workflows.feedback import fix_named
+from incidentmind.workflows.receipts import LinkReceipt, ResetReceipt, UnlearnReceipt
+
+IDS_PER_TOMBSTONE = 500  # keeps each one small enough for a team's server
+LEARNED = frozenset(kind.event_type for kind in (Tried, Confirmed, Lesson))
+
+
+def unlearn(memory: Memory, incident: str, fix: str | None = None) -> UnlearnReceipt:
+    with memory.transaction():
+        before = find_incident(memory, incident)
+        review = Review(memory, before)
+        events = standing(memory.events(before.id))
+        text = None if fix is None else fix_named(memory, before, fix)
+        if text is None:
+            ids = [event.id for event in events if event.type in LEARNED]
+        else:
+            ids = _events_about(text, before, events, review.advice(None).names)
+        if ids:
+            memory.record(before.id, Withdrawn(events=ids))
+        after = find_incident(memory, before.id)
+    receipt = UnlearnReceipt(incident=before.id, fix=text, withdrawn=len(ids), changes=review.changes(before, after))
+    if before.confirmation and not after.confirmation:
+        receipt.changes.insert(0, f"{before.id} is open again, and no longer a precedent")
+    return receipt
+
+
+def _events_about(fix: str, incident: Incident, events: list[Event], names: FixNames) -> list[str]:
+    identity, amount = names.identity(fix), parse_fix(fix).amount
+    outcomes = [
+        outcome
+        for outcome in incident.outcomes
+        if names.identity(outcome.fix) == identity and amount in (None, parse_fix(outcome.fix).amount)
+    ]
+    if not outcomes:
+        hint = suggestion(fix, [outcome.fix for outcome in incident.outcomes]).strip()
+        raise NotFoundError(f"{incident.id} has no outcome for {fix!r}.", hint or "`incidentmind show` lists them.")
+    texts = {outcome.fix for outcome in outcomes}
+    lessons = [event.id for event, lesson in payloads(events, Lesson) if texts.intersection(lesson.fixes)]
+    return [*(outcome.event for outcome in outcomes), *lessons]
+
+
+def preview_reset(memory: Memory, prefix: str) -> ResetReceipt:
+    if not prefix.strip():
+        raise InputError("--prefix is empty, which would erase everything.", "Give the start of the ids, such as CI-.")
+    prefix = typed.note(prefix, "--prefix") if prefix == prefix.strip() else prefix
+    incidents = ids_starting_with(memory, prefix)[::-1]
+    return ResetReceipt(prefix=prefix, incidents=incidents, events=len(_derived_from(memory, incidents)))
+
+
+def reset(memory: Memory, preview: ResetReceipt) -> ResetReceipt:
+    """Erase exactly the incidents that the preview showed."""
+    with memory.transaction():
+        ids = _derived_from(memory, preview.incidents)
+        batches = [ids[start : start + IDS_PER_TOMBSTONE] for start in range(0, len(ids), IDS_PER_TOMBSTONE)]
+        memory.record(None, *(Erased(events=batch) for batch in batches))
+    memory.scrub()
+    return preview.model_copy(update={"erased": True, "events": len(ids)})
+
+
+def _derived_from(memory: Memory, incidents: list[str]) -> list[str]:
+    """Their own events, and those of other incidents that repeat their text."""
+    return memory.database.column(
+        "SELECT id FROM events WHERE incident IN (SELECT value FROM json_each(?1))"
+        " UNION SELECT event FROM citations WHERE incident IN (SELECT value FROM json_each(?1))",
+        json.dumps([key_of(incident) for incident in incidents]),
+    )
+
+
+def link(memory: Memory, fix: str, same_as: str, *, undo: bool = False) -> LinkReceipt:
+    linked = Linked(fix=typed.note(fix, "The fix"), same_as=typed.note(same_as, "The other fix"))
+    with memory.transaction():
+        if not undo:
+            memory.record(None, linked)
+        else:
+            pair = {linked.fix.casefold(), linked.same_as.casefold()}
+            ids = [
+                event.id
+                for event, each in memory.notes(Linked)
+                if {each.fix.casefold(), each.same_as.casefold()} == pair
+            ]
+            if not ids:
+                raise NotFoundError("These two wordings are not linked.")
+            memory.record(None, Withdrawn(events=ids))
+    return LinkReceipt(linked=not undo, **dict(linked))

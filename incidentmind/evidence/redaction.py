@@ -116,7 +116,7 @@ SECRETS = (
     Secret(
         "command flag",
         ("--",),
-        rf"""--[\w-]{{0,32}}?{_NAME} (?!-)(?P<secret>"[^"\n]{{1,256}}+"|'[^'\n]{{1,256}}+'|\S++)""",
+        rf"""--(?<![\w-]--)[\w-]{{0,32}}?{_NAME} (?!-)(?P<secret>"[^"\n]{{1,256}}+"|'[^'\n]{{1,256}}+'|\S++)""",
         f"dump --password {SAMPLE_VALUE} --all",
     ),
     Secret(

@@ -131,3 +131,22 @@ def test_a_line_that_docker_split_is_put_together():
     pieces = ["ERROR the first half, ", "and the second\n"]
     text = "\n".join(json.dumps({"log": piece, "stream": "stderr", "time": ISO}) for piece in pieces)
     assert [pattern.template for pattern in read(text).patterns] == ["the first half, and the second"]
+
+
+RECORDS = [{"level": "info", "msg": "fine"}, {"level": "error", "msg": "café is closed", "extra": {"a": [1]}}]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (json.dumps(RECORDS, ensure_ascii=False), 2),
+        (json.dumps(RECORDS, indent=2).replace("\n", "\r\n"), 6),
+        ("\n".join(json.dumps(record, indent=2) for record in RECORDS), 5),
+        ("\r".join(map(json.dumps, RECORDS)), 2),
+        ("INFO fine\nERROR\xa0café is closed", 2),
+    ],
+    ids=["array", "indented array", "indented records", "carriage returns", "no-break spaces"],
+)
+def test_records_are_found_however_the_file_is_laid_out(text, line):
+    logs = read(text)
+    assert (logs.events, logs.patterns[0].template, logs.patterns[0].line) == (2, "café is closed", line)

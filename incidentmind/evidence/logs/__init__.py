@@ -1,11 +1,12 @@
 """Logs of any size and format, digested into patterns. `docs/logs.md` gives the rules."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
 from incidentmind.evidence.logs.blocks import Blocks
 from incidentmind.evidence.logs.groups import Groups
 from incidentmind.evidence.logs.joining import Joiner
+from incidentmind.evidence.logs.layouts import in_lines
 from incidentmind.evidence.logs.lines import LineReader
 from incidentmind.evidence.logs.tally import Tally
 from incidentmind.evidence.sources import Source
@@ -22,7 +23,7 @@ def read_logs(sources: Sequence[Source], *, now: datetime, on_progress: Callable
     groups = Groups()
     cut_lines = 0
     for position, source in enumerate(sources):
-        blocks = Blocks(source.chunks(), on_progress)
+        blocks = Blocks(in_lines(source, _reported(source.chunks(), on_progress)))
         tally = Tally(groups, source, position, now)
         reader = LineReader(on_forget=tally.forget_lines)
         joiner = Joiner(reader, tally)
@@ -33,3 +34,10 @@ def read_logs(sources: Sequence[Source], *, now: datetime, on_progress: Callable
         tally.settle()
         cut_lines += blocks.cut_lines + joiner.cut_lines
     return groups.as_logs(cut_lines)
+
+
+def _reported(chunks: Iterator[bytes], on_progress: Callable[[int], None] | None) -> Iterator[bytes]:
+    for chunk in chunks:
+        yield chunk
+        if on_progress and chunk:
+            on_progress(len(chunk))

@@ -1,10 +1,11 @@
 """From chunks that end anywhere to blocks of whole lines, none of them over the limit."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from incidentmind.evidence.logs.entry import compiled
 
 MAX_LINE_BYTES = 64 * 1024
+_NO_BREAK_SPACE = "\xa0".encode()  # what a chat or a web page makes of an indent
 
 # A colour code runs into the word after it, which would then count as one that holds a digit.
 _COLOURS = (
@@ -17,13 +18,12 @@ _COLOURS = (
 class Blocks:
     """Runs of lines, with no colours and no final newline. A block is small enough for the processor's cache."""
 
-    def __init__(self, chunks: Iterable[bytes], on_progress: Callable[[int], None] | None = None) -> None:
+    def __init__(self, chunks: Iterable[bytes]) -> None:
         self.cut_lines = 0
         self._chunks = chunks
-        self._on_progress = on_progress
 
     def __iter__(self) -> Iterator[bytes]:
-        return map(_without_colours, self._blocks())
+        return map(_cleaned, self._blocks())
 
     def _blocks(self) -> Iterator[bytes]:
         rest = b""
@@ -45,14 +45,12 @@ class Blocks:
                 else:
                     break
             rest = data[start:]
-            if self._on_progress and chunk:
-                self._on_progress(len(chunk))
         if rest:
             yield rest
 
 
-def _without_colours(block: bytes) -> bytes:
+def _cleaned(block: bytes) -> bytes:
     for cue, pattern in _COLOURS:
         if cue in block:
             block = compiled(pattern).sub(b"", block)
-    return block
+    return block.replace(_NO_BREAK_SPACE, b" ") if _NO_BREAK_SPACE[:1] in block else block

@@ -87,7 +87,7 @@ class _Run:
     def __init__(self) -> None:
         self.bucket: list[bytes] = []
         self.samples: list[bytes] = []
-        self.count = 0
+        self.count = self._sample_bytes = 0
 
     def fold(self) -> int:
         """Empty the bucket, and give the bytes still held."""
@@ -98,8 +98,9 @@ class _Run:
             # Lines that begin with their time sort by it, which finds the ends of a log that is out of order.
             lines.sort()
             self.samples = [first, lines[0], lines[-1], last]
+            self._sample_bytes = sum(map(len, self.samples))
             self.bucket.clear()
-        return sum(map(len, self.samples))
+        return self._sample_bytes
 
 
 def _telling_lines(lines: Sequence[Line], cause: int | None) -> list[int]:

@@ -82,6 +82,8 @@ _SUSPECT_WORD = (
 )
 _RUN_OF_VARIABLES = r"(?:(?<![\w>])-)?<\*>(?:[-.:/,_+ ]{0,2}<\*>)*+"
 _VOWELS = frozenset("aeiouyAEIOUY")
+LONG_WORD_LETTERS = 14
+MAX_CAPITAL_SHARE = 0.36
 MIN_HUMPS = 3
 MIN_LETTERS_PER_HUMP = 3
 MIN_VOWEL_SHARE = 0.24
@@ -152,6 +154,9 @@ def is_random(word: str) -> bool:
     humps = compiled(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])").findall(word)
     if len(word) < MIN_LETTERS_PER_HUMP * len(humps) - 1:
         return True
-    if len(humps) < MIN_HUMPS or sum(map(_VOWELS.__contains__, word)) >= MIN_VOWEL_SHARE * len(word):
+    if len(humps) < MIN_HUMPS:
         return False
-    return len(humps) > MIN_HUMPS or any(not hump.isupper() and _VOWELS.isdisjoint(hump) for hump in humps)
+    if len(word) >= LONG_WORD_LETTERS and sum(map(str.isupper, word)) > MAX_CAPITAL_SHARE * len(word):
+        return True
+    has_few_vowels = sum(map(_VOWELS.__contains__, word)) < MIN_VOWEL_SHARE * len(word)
+    return has_few_vowels and any(not hump.isupper() and _VOWELS.isdisjoint(hump) for hump in humps)

@@ -1,8 +1,10 @@
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
 from incidentmind import triage
+from incidentmind.analysis import llm
 from incidentmind.analysis.case import Case
 from incidentmind.cli.options import Json, Workspace, complete_incident
 from incidentmind.cli.session import Session
@@ -82,23 +84,48 @@ def investigate(
     with session.progress("Reading", in_bytes=True) as advance:
         reading = read_inputs(request, session.context, advance)
     with opened_case(reading) as case:
-        report = _answer(session, case, compare)
+        report = _show_prompt(session, case) if show_prompt else _answer(session, case, compare)
     if held := [gate for gate in fail_on or () if GATES[gate](report)]:
         session.warn([f"--fail-on {', '.join(held)} holds."])
         raise typer.Exit(GATE_HOLDS)
 
 
+def _show_prompt(session: Session, case: Case) -> Report:
+    from incidentmind.views.llm import prompt_text
+
+    report = triage.run(case, triage.FINDING)
+    preview = llm.preview(case)
+    session.emit_text(preview, prompt_text(preview))
+    return report
+
+
 def _answer(session: Session, case: Case, compare: bool) -> Report:
-    report = triage.run(case)
+    found = triage.run(case, triage.FINDING)
     cold = without_memory(case) if compare else None
+    asks_model = llm.reason_not_to_ask(case) is None
+    if asks_model and not session.as_json:
+        _show_findings(session, found, cold)
+    with session.progress("Asking the model") if asks_model else nullcontext():
+        report = triage.run(case, triage.FINISHING)
     if session.as_json:
         session.emit(report, str, **({"without_memory": cold.model_dump(mode="json")} if cold else {}))
         return report
+    from incidentmind.views.report import closing
+
+    if asks_model:
+        from incidentmind.views.llm import model_part
+
+        session.show(model_part(report))
+    else:
+        _show_findings(session, report, cold)
+    session.show(closing(report, session.workspace))
+    session.warn(report.warnings)
+    return report
+
+
+def _show_findings(session: Session, report: Report, cold: Report | None) -> None:
     from incidentmind.views import report as views  # scripts that want JSON do not pay for drawing
 
     session.show(views.findings(report))
     if cold:
         session.show(views.comparison(report, cold))
-    session.show(views.closing(report, session.workspace))
-    session.warn(report.warnings)
-    return report

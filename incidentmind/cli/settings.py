@@ -7,6 +7,7 @@ from incidentmind.cli.app import PLAIN_HELP
 from incidentmind.cli.options import Json, Workspace
 from incidentmind.cli.session import Session
 from incidentmind.config.home import Home
+from incidentmind.config.presets import PRESET_NAMES, PRESETS
 from incidentmind.config.settings import KEYS, variable_for
 from incidentmind.model.base import Record
 from incidentmind.views import settings as views
@@ -19,6 +20,7 @@ app = typer.Typer(
     **PLAIN_HELP,
 )
 Key = Annotated[str, typer.Argument(metavar="KEY", help="Such as llm.model.", autocompletion=lambda: KEYS)]
+NO_PRESET = "none"
 
 
 class Location(Record):
@@ -26,16 +28,42 @@ class Location(Record):
 
 
 @app.command()
-def init(ctx: typer.Context, workspace: Workspace = None, as_json: Json = False) -> None:
-    """Create config.toml. Settings that are already there stay.
+def init(
+    ctx: typer.Context,
+    preset: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help=f"A model's endpoint: {PRESET_NAMES}.", autocompletion=lambda: [*PRESETS]),
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Any OpenAI-compatible endpoint.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model's name at that endpoint.")] = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Create config.toml, and set up a language model if you want one. Other settings stay as they are.
 
     \b
-    Example:
+    Examples:
       incidentmind config init
+      incidentmind config init --preset ollama --model qwen3
     """
     session = Session(ctx, workspace, as_json)
-    settings.change(Home.find(os.environ), {})
+    home = Home.find(os.environ)
+    if not (preset or base_url or model) and session.can_ask and not settings.has_endpoint(home):
+        preset, base_url = _offer_presets()
+    settings.change(home, settings.endpoint_values(preset, base_url, model))
     session.emit(settings.all_settings(session.context), views.setting_list)
+    if not session.as_json:
+        session.write(f"\n{settings.next_step(session.context)}\n")
+
+
+def _offer_presets() -> tuple[str | None, str | None]:
+    while True:
+        question = f"Language model ({PRESET_NAMES} or {NO_PRESET})"
+        name = typer.prompt(question, default=NO_PRESET, err=True).strip().casefold()
+        if name == NO_PRESET:
+            return None, None
+        if name in PRESETS:
+            return name, PRESETS[name].base_url or typer.prompt("Its base URL, ending in /v1", err=True)
 
 
 @app.command()

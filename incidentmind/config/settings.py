@@ -9,6 +9,8 @@ from incidentmind.model.base import Record
 Url = Annotated[str, Field(pattern=r"^(https?://[^\s/]+\S*)?$")]
 VariableName = Annotated[str, Field(pattern=r"^([A-Za-z_][A-Za-z0-9_]{0,127})?$")]
 Seconds = Annotated[float, Field(gt=0, le=3600)]
+FEWEST_PROMPT_TOKENS = 800
+FEWEST_REPLY_TOKENS = 100
 
 
 class Section(Record):
@@ -25,8 +27,8 @@ class LlmSettings(Section):
     fallback_model: str = Field(default="", description="Asked instead when the first is rate-limited.")
     api_key_env: VariableName = Field(default="", description="The variable that holds the key. Empty for no key.")
     timeout: Seconds = Field(default=20.0, description="Seconds for the whole exchange, retries included.")
-    prompt_tokens: int = Field(default=2500, ge=600, description="The most that is sent.")
-    reply_tokens: int = Field(default=1500, ge=100, description="The most that is asked for.")
+    prompt_tokens: int = Field(default=2500, ge=FEWEST_PROMPT_TOKENS, description="The most that is sent.")
+    reply_tokens: int = Field(default=1500, ge=FEWEST_REPLY_TOKENS, description="The most that is asked for.")
 
 
 class HindsightSettings(Section):

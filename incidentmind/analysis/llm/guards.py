@@ -1,0 +1,103 @@
+"""What of the model's proposal may reach the report."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+
+from incidentmind.analysis.case import Case
+from incidentmind.analysis.llm.bans import Bans
+from incidentmind.analysis.llm.citations import unverified_ids
+from incidentmind.analysis.llm.proposal import MAX_CITED, MAX_EXPLANATION, MAX_LINE, Cited, Idea, Remedy
+from incidentmind.analysis.llm.requests import Prompt
+from incidentmind.model.evidence import ALERT_ID
+from incidentmind.model.report import Hypothesis, Origin
+from incidentmind.model.words import shorten
+from incidentmind.rules.actions import mentions
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) ")
+_CERTAINTY = re.compile(
+    r"\d ?% (?:confiden|certain|sure|likel|probab)|confidence\D{0,16}\d|\b(?:definitely|certainly|undoubtedly)\b"
+    r"|\bconfirmed(?: root)? cause(?: is|:)|\bcause(?: is|:)? confirmed",
+    re.IGNORECASE,
+)
+
+
+class Removal(StrEnum):
+    UNVERIFIED = "unverified citation"
+    BANNED = "skipped or forbidden fix"
+    CERTAIN = "claim of certainty"
+    UNGROUNDED = "no evidence"
+    NO_ACTION = "no known action"
+
+
+class Guards:
+    """Each method gives back what may be shown, or None, and counts what it removed."""
+
+    def __init__(self, case: Case, prompt: Prompt, cleaned: Callable[[str], str]) -> None:
+        self.removed: Counter[Removal] = Counter()
+        self._cleaned = cleaned
+        self._source = prompt.user
+        self._supplied = {each.casefold(): each for each in (*prompt.ids, case.header.id)}
+        self._recalled = [precedent.incident.id for precedent in case.precedents]
+        self._applicable = {precedent.incident.id for precedent in case.applicable}
+        self._evidence = {ALERT_ID, *(each.id for each in (*case.evidence.logs.patterns, *case.evidence.metrics))}
+        places = (*case.evidence.places, *(suspect.service for suspect in case.suspects), case.header.service)
+        self._places = {place.casefold(): place for place in places if place}
+        self._bans = Bans(case.advice, prompt.user) if case.advice else None
+
+    def explanation(self, text: str | None) -> str | None:
+        sentences = _SENTENCE_END.split(shorten(self._cleaned(text or ""), MAX_EXPLANATION))
+        return " ".join(filter(self._passes, sentences)) or None
+
+    def hypothesis(self, idea: Idea) -> Hypothesis | None:
+        """With no confidence yet: that is for the ranking to give."""
+        cause, check, cited = self._line(idea.cause), self._line(idea.check), self._cited(idea)
+        if cited is None or not self._passes(cause):
+            return None
+        evidence = [each for each in cited if each in self._evidence]
+        if not evidence:
+            self.removed[Removal.UNGROUNDED] += 1
+            return None
+        return Hypothesis(
+            cause=cause,
+            culprit=self._places.get(self._line(idea.culprit).casefold()),
+            confidence=0.0,
+            source=Origin.LLM,
+            evidence=evidence[:MAX_CITED],
+            incidents=[each for each in cited if each in self._applicable][:MAX_CITED],
+            check=check if self._passes(check) else None,
+        )
+
+    def fix(self, remedy: Remedy) -> str | None:
+        text = self._line(remedy.text).rstrip(".")
+        if self._cited(remedy) is None or not self._passes(text):
+            return None
+        if not mentions(text):
+            self.removed[Removal.NO_ACTION] += 1
+            return None
+        return text
+
+    def _line(self, text: str | None) -> str:
+        return shorten(self._cleaned(text or ""), MAX_LINE)
+
+    def _cited(self, step: Cited) -> Sequence[str] | None:
+        """The ids as we spell them, or None if the step rests on one that was not supplied."""
+        typed = [each.strip("[] ").casefold() for each in (*step.evidence, *step.incidents)]
+        if all(each in self._supplied for each in typed if each):
+            return list(dict.fromkeys(self._supplied[each] for each in typed if each))
+        self.removed[Removal.UNVERIFIED] += 1
+        return None
+
+    def _passes(self, text: str) -> bool:
+        if not any(map(str.isalpha, text)):
+            return False
+        if unverified_ids(text, self._supplied.values(), self._source, self._recalled):
+            self.removed[Removal.UNVERIFIED] += 1
+        elif self._bans and self._bans.cover(text):
+            self.removed[Removal.BANNED] += 1
+        elif _CERTAINTY.search(text):
+            self.removed[Removal.CERTAIN] += 1
+        else:
+            return True
+        return False

@@ -1,0 +1,75 @@
+"""The shape of the model's answer. Nothing in it is trusted until the guards have passed it."""
+
+from typing import Any
+
+from pydantic import ConfigDict, Field, ValidationError, field_validator
+
+from incidentmind.model.base import Record
+
+MAX_EXPLANATION = 700
+MAX_LINE = 200
+MAX_NAME = 64
+MAX_IDEAS = 2
+MAX_FIXES = 3
+MAX_CITED = 4
+
+
+class Cited(Record):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    evidence: list[str] = Field(default_factory=list)
+    incidents: list[str] = Field(default_factory=list)
+
+
+class Idea(Cited):
+    cause: str
+    culprit: str | None = None
+    check: str | None = None
+
+
+class Remedy(Cited):
+    text: str
+
+
+class Proposal(Record):
+    explanation: str | None = None
+    hypotheses: list[Idea] = Field(default_factory=list)
+    fixes: list[Remedy] = Field(default_factory=list)
+
+    @field_validator("fixes", mode="before")
+    @classmethod
+    def _bare_text_is_a_fix(cls, fixes: Any) -> Any:
+        return [{"text": fix} if isinstance(fix, str) else fix for fix in fixes] if isinstance(fixes, list) else fixes
+
+
+def read_proposal(found: dict[str, Any]) -> Proposal | None:
+    """None if it has another shape, or says nothing."""
+    try:
+        proposal = Proposal.model_validate(found)
+    except ValidationError:
+        return None
+    said = [proposal.explanation or "", *(i.cause for i in proposal.hypotheses), *(f.text for f in proposal.fixes)]
+    return proposal if any(map(str.strip, said)) else None
+
+
+def _string(length: int) -> dict[str, Any]:
+    return {"type": "string", "maxLength": length}
+
+
+def _list(items: dict[str, Any], length: int) -> dict[str, Any]:
+    return {"type": "array", "items": items, "maxItems": length}
+
+
+def _object(**properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+# Written out, since strict endpoints want every field required and small models run on unless all is bounded.
+_CITED = dict.fromkeys(("evidence", "incidents"), _list(_string(MAX_NAME), MAX_CITED))
+SCHEMA = _object(
+    explanation=_string(MAX_EXPLANATION),
+    hypotheses=_list(
+        _object(cause=_string(MAX_LINE), culprit=_string(MAX_NAME), check=_string(MAX_LINE), **_CITED), MAX_IDEAS
+    ),
+    fixes=_list(_object(text=_string(MAX_LINE), **_CITED), MAX_FIXES),
+)

@@ -48,9 +48,10 @@ class Case:
 
     @property
     def alerting_service(self) -> str | None:
-        """As given, or else as the alert's words name it."""
+        """As given, or as the alert's words name it, or else the one door that requests come in by."""
         named = (fact.where for fact in self.signature.facts if fact.channel is Channel.ALERT)
-        return self.header.service or next(named, None)
+        entries = self.graph.entries() if self.graph and self.evidence.alert else []
+        return self.header.service or next(named, None) or (entries[0] if len(entries) == 1 else None)
 
     @property
     def applicable(self) -> list[Precedent]:

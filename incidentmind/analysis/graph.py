@@ -21,8 +21,8 @@ class CallGraph:
     def callers(self, place: str) -> list[str]:
         return list(self._graph.predecessors(place)) if place in self else []
 
-    def below(self, place: str) -> set[str]:
-        return set(self._networkx.descendants(self._graph, place)) if place in self else set()
+    def entries(self) -> list[str]:
+        return [place for place, callers in self._graph.in_degree() if not callers]
 
     def above(self, place: str) -> set[str]:
         return set(self._networkx.ancestors(self._graph, place)) if place in self else set()

@@ -11,6 +11,7 @@ from incidentmind.rules.differences import differences
 MAX_PATTERNS = 100
 MAX_METRICS = 200
 MAX_PAST_INCIDENTS = 10
+MOST_APPLICABLE = 5
 MAX_SUSPECTS = 10
 WORTH_SHOWING = 0.03  # below this a past incident is not even a look-alike
 NEGLIGIBLE_SUSPECT = 0.005
@@ -80,7 +81,10 @@ def _past_incidents(case: Case) -> list[PastIncident]:
         for each in case.precedents
         if each.incident.confirmation and (each.score >= WORTH_SHOWING or fold_text(each.incident.title) == title)
     ]
-    return [_past_incident(case, precedent) for precedent in shown[:MAX_PAST_INCIDENTS]]
+    # The most applicable are always listed, and the rest of the room goes to the most relevant.
+    rest = sorted(shown[MOST_APPLICABLE:], key=lambda each: -each.relevance)[: MAX_PAST_INCIDENTS - MOST_APPLICABLE]
+    listed = sorted([*shown[:MOST_APPLICABLE], *rest], key=lambda each: -round(each.relevance, 4))
+    return [_past_incident(case, precedent) for precedent in listed]
 
 
 def _past_incident(case: Case, precedent: Precedent) -> PastIncident:
@@ -97,6 +101,7 @@ def _past_incident(case: Case, precedent: Precedent) -> PastIncident:
         kind=confirmation.kind,
         applicability=precedent.applicability,
         score=precedent.score,
+        relevance=round(precedent.relevance, 4),
         parts=precedent.parts,
         differences=differences(case.today, incident, set(case.request.conditions)),
         worked=list(dict.fromkeys(outcome.fix for outcome in incident.outcomes if outcome.confirmed)),

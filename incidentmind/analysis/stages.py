@@ -53,7 +53,7 @@ def recall_history(case: Case) -> Done:
 def locate(case: Case) -> Done:
     if not case.is_troubled and not case.matches and not (case.evidence.alert and case.evidence.alert.firing):
         return empty("nothing is in trouble")
-    case.suspects = rank_suspects(case.signature.facts, case.recollection.pointers, case.graph)
+    case.suspects = rank_suspects(case)
     if not case.suspects:
         return empty("the evidence names no place")
     focus = case.signature.focus = case.suspects[0].service

@@ -3,68 +3,107 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from incidentmind.analysis.graph import CallGraph
+from incidentmind.analysis.blame import Blame, Trouble
+from incidentmind.analysis.case import Case
+from incidentmind.evidence.senses import Sense, sense_of, sense_of_alert
 from incidentmind.learning.places import same
 from incidentmind.memory.terms import pointer_terms
+from incidentmind.model.evidence import Metric
 from incidentmind.model.report import Suspect
 from incidentmind.model.signature import Channel, Fact
 from incidentmind.rules.applicability import Precedent, Today, seat_of
 
-Pointers = Mapping[int, tuple[int, int]]
+Pointers = Mapping[int, tuple[float, int]]
 
 # How often a fact of full weight is at the culprit, before memory says otherwise.
-PRIOR = {Channel.STATE: 0.95, Channel.LOGS: 0.5, Channel.METRICS: 0.7, Channel.ALERT: 0.1}
+PRIOR = {Channel.STATE: 0.95, Channel.LOGS: 0.6, Channel.METRICS: 0.7, Channel.ALERT: 0.1}
 COMPLAINER_SHARE = 0.4  # of the prior, for a place whose error names another
-PRIOR_WORTH = 3.0  # in confirmed incidents
-FURTHER_FACTS = (1.0, 0.3, 0.15, 0.1, 0.05)
-EXPLAINED_SHARE = 0.5
+PRIOR_WORTH = 1.0  # in hits
+MAX_CREDIT = 3.0
+LUCK = 0
+PLACED_PRIOR_WORTH = 0.4
+FURTHER_FACTS = (1.0, 0.2, 0.1, 0.05)
+OFF_TOPIC_SHARE = 0.4  # for slowness when the alert is about errors, and the other way round
+ALERTING_SHARE = 2.0
 CITED = 4
 VOTERS = 5
-VOTE_SHARPNESS = 3
-VOTE_WORTH = 1.6  # times the leading score, when the voters agree
+VOTE_FROM = 0.0
+VOTE_SHARPNESS = 6
+VOTE_WORTH = 1.2  # times the leading score, when the voters agree
 VOTE_DOUBT = 0.25
 WEAKEST_VOTE = 0.02
 WEAKEST_SCALE = 0.3
 
 
-def rank_suspects(facts: list[Fact], pointers: Pointers, graph: CallGraph | None) -> list[Suspect]:
-    pointing: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
-    for fact in facts:
-        for key, place in pointer_terms(fact):
-            pointing[place].append((_chance(fact, place, *pointers.get(key, (0, 0))), fact.evidence))
-    scores = {}
-    for place, chances in pointing.items():
-        chances.sort(key=lambda pair: -pair[0])
-        scores[place] = sum(share * chance for share, (chance, _) in zip(FURTHER_FACTS, chances, strict=False))
-    if graph:
-        scores = _pass_blame_down(scores, graph)
+def rank_suspects(case: Case) -> list[Suspect]:
+    metrics = {metric.id: metric for metric in case.evidence.metrics}
+    priors: defaultdict[tuple[str, Sense], list[float]] = defaultdict(list)
+    chances: defaultdict[tuple[str, Sense], list[float]] = defaultdict(list)
+    cited: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
+    for fact in case.signature.facts:
+        sense = _sense(fact, metrics.get(fact.evidence))
+        for *keys, place in pointer_terms(fact):
+            trust = PRIOR[fact.channel] * (COMPLAINER_SHARE if fact.blames not in (None, place) else 1)
+            chance = min(1.0, fact.pointing * _learned(trust, keys, case.recollection.pointers))
+            priors[place, sense].append(fact.pointing * trust)
+            chances[place, sense].append(chance)
+            cited[place].append((-chance, fact.evidence))
+    trouble = {key: _together(found) for key, found in priors.items()}
+    credit = {key: _together(chances[key]) / strength if strength else 1.0 for key, strength in trouble.items()}
+    scores = Blame(case.graph, trouble, credit, case.evidence.metrics).settled(_as_alerted(trouble, case))
+    if not scores and case.alerting_service:
+        scores = {case.alerting_service: 0.0}
     suspects = [
-        Suspect(service=place, score=score, evidence=list(dict.fromkeys(cited for _, cited in pointing[place]))[:CITED])
+        Suspect(
+            service=place, score=score, evidence=list(dict.fromkeys(id_ for _, id_ in sorted(cited[place])))[:CITED]
+        )
         for place, score in scores.items()
     ]
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
-def _chance(fact: Fact, place: str, seen: int, hits: int) -> float:
-    prior = PRIOR[fact.channel] * fact.weight**2
-    if fact.blames and place != fact.blames:
-        prior *= COMPLAINER_SHARE
-    return (hits * fact.weight + PRIOR_WORTH * prior) / (seen + PRIOR_WORTH)
+def _sense(fact: Fact, metric: Metric | None) -> Sense:
+    if metric and metric.limit is None:
+        return sense_of(metric.name, metric.rose)
+    return Sense.FAILING if fact.channel in (Channel.LOGS, Channel.ALERT) else Sense.STRAINED
 
 
-def _pass_blame_down(scores: dict[str, float], graph: CallGraph) -> dict[str, float]:
-    """Trouble in a service is partly explained by trouble in what it calls."""
-    return {
-        place: score
-        - EXPLAINED_SHARE * min(score, max((scores.get(callee, 0.0) for callee in graph.callees(place)), default=0.0))
-        for place, score in scores.items()
-    }
+def _learned(trust: float, keys: list[int], pointers: Pointers) -> float:
+    """Correct the trust in a fact by its hits against those expected: anywhere, and then in this very place."""
+    most = trust * MAX_CREDIT
+    for key, worth in zip(keys, (PRIOR_WORTH, PLACED_PRIOR_WORTH), strict=True):
+        pointed, hits = pointers.get(key, (0.0, 0))
+        # Weak facts are many, so one that is right by luck earns little.
+        luck = max(worth, LUCK) if hits > trust * pointed else worth
+        trust = min(most, trust * (hits + luck) / (trust * pointed + luck))
+    return trust
+
+
+def _together(chances: list[float]) -> float:
+    """Facts of one sort mostly repeat each other, as p90 does p99."""
+    return sum(share * chance for share, chance in zip(FURTHER_FACTS, sorted(chances, reverse=True), strict=False))
+
+
+def _as_alerted(trouble: Trouble, case: Case) -> Trouble:
+    """Blame starts mostly from what the alert is about, in the service that alerted."""
+    alert = case.evidence.alert
+    topic = sense_of_alert(alert.title) if alert and case.evidence.metrics else None
+    if topic is None:
+        return trouble
+    other = Sense.SLOW if topic is Sense.FAILING else Sense.FAILING
+    sources = {key: strength * (OFF_TOPIC_SHARE if key[1] is other else 1) for key, strength in trouble.items()}
+    start = (case.alerting_service or "", topic)
+    if case.graph and start in sources:
+        sources[start] += ALERTING_SHARE * max(sources.values())
+    return sources
 
 
 def with_votes(suspects: list[Suspect], applicable: Sequence[Precedent], today: Today) -> list[Suspect]:
     """Add memory's say: the culprits of incidents in which the same things happened in the same places."""
     votes: defaultdict[str, float] = defaultdict(float)
     for precedent in applicable[:VOTERS]:
+        if precedent.score < VOTE_FROM:
+            continue
         past = precedent.incident
         if past.culprit and past.culprit != seat_of(past) and same(past.service, today.service):
             votes[past.culprit] += precedent.score**VOTE_SHARPNESS

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from incidentmind.evidence.places import PlaceNames
+from incidentmind.evidence.senses import Sense, sense_of, topics
 from incidentmind.model.evidence import ALERT_ID, ERROR_LEVELS, Alert, Evidence, Level, Metric, Pattern
 from incidentmind.model.signature import MAX_FACTS, Channel, Fact
 from incidentmind.model.words import shorten, telling_words
@@ -20,7 +21,10 @@ GENERIC_ALERT_WEIGHT = 0.05
 AT_LIMIT_WEIGHT = 0.7
 LARGEST_SHIFT_WEIGHT = 0.8
 CLEAR_SHIFT = 10.0  # a score from which a shift is beyond doubt
-MAX_METRIC_FACTS = 40
+HUGE_SHIFT = 200.0
+SENSE_SHARES = {Sense.BUSIER: 0.7, Sense.QUIETER: 0.6, Sense.BETTER: 0.35}
+HOST_WIDE_SHARE = 0.7  # a host's metric moves for every service on it
+MAX_METRIC_FACTS = 70
 WHAT_LENGTH = 240
 
 
@@ -95,22 +99,33 @@ def _weight(pattern: Pattern, loudest: int) -> float:
     return weight * ALREADY_THERE if pattern.is_new is False else weight
 
 
-def _metric_facts(metrics: list[Metric], service: str | None) -> Iterator[Fact]:
-    notable = [metric for metric in metrics if metric.score or metric.limit is not None]
-    largest = math.log1p(max([CLEAR_SHIFT, *(metric.score for metric in notable)]))
-    for metric in sorted(notable, key=lambda metric: metric.limit is None)[:MAX_METRIC_FACTS]:
-        status = re.search(r'(?:code|status)="(\d)\w\w"', metric.name)
-        name = f"{metric.bare_name} {status[1]}xx" if status else metric.bare_name
-        weights = {
-            "up" if metric.rose else "down": LARGEST_SHIFT_WEIGHT * math.log1p(metric.score) / largest,
-            "at its limit": AT_LIMIT_WEIGHT if metric.limit is not None else 0.0,
-        }
-        for change, weight in weights.items():
-            if weight:
-                where = metric.service or service
-                yield Fact(
-                    what=f"{name} {change}", where=where, channel=Channel.METRICS, weight=weight, evidence=metric.id
-                )
+def _metric_facts(metrics: list[Metric], service: str | None) -> list[Fact]:
+    sizes = [(_size(metric), metric) for metric in metrics if metric.score]
+    largest = max([math.log1p(CLEAR_SHIFT), *(size for size, _ in sizes)])
+    changes = [(AT_LIMIT_WEIGHT, "at its limit", metric) for metric in metrics if metric.limit is not None]
+    changes += [(LARGEST_SHIFT_WEIGHT * size / largest, "up" if each.rose else "down", each) for size, each in sizes]
+    return [
+        Fact(
+            what=f"{_general_name(metric)} {change}",
+            where=metric.service or service,
+            channel=Channel.METRICS,
+            weight=weight,
+            evidence=metric.id,
+        )
+        for weight, change, metric in sorted(changes, key=lambda change: -change[0])[:MAX_METRIC_FACTS]
+    ]
+
+
+def _size(metric: Metric) -> float:
+    shared = HOST_WIDE_SHARE if "host" in topics(metric.bare_name) else 1.0
+    return (
+        math.log1p(min(metric.score, HUGE_SHIFT)) * SENSE_SHARES.get(sense_of(metric.name, metric.rose), 1.0) * shared
+    )
+
+
+def _general_name(metric: Metric) -> str:
+    status = re.search(r'(?:code|status)="(\d)\w\w"', metric.name)
+    return f"{metric.bare_name} {status[1]}xx" if status else metric.bare_name
 
 
 def _discount_shared(facts: list[Fact]) -> None:

@@ -16,6 +16,7 @@ from incidentmind.model.report import Forecast
 # Raise it with any change to these tables, to terms.py or to words.py: the next open then rebuilds them.
 INDEX_VERSION = "1"
 ENTRY_FACTS = 6
+POINTING_SCALE = 1000  # whole numbers, so that taking an incident out again leaves no dust
 
 TABLES = {
     "incidents": """(num INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, id TEXT, title TEXT, service TEXT,
@@ -23,7 +24,7 @@ TABLES = {
     "postings": "(term INTEGER, shelf INTEGER, num INTEGER, PRIMARY KEY (term, shelf, num)) WITHOUT ROWID",
     "cause_terms": "(cause INTEGER, term INTEGER, incidents INTEGER, PRIMARY KEY (cause, term)) WITHOUT ROWID",
     "terms": "(term INTEGER PRIMARY KEY, causes INTEGER)",
-    "pointers": "(term INTEGER PRIMARY KEY, seen INTEGER, hits INTEGER)",
+    "pointers": "(term INTEGER PRIMARY KEY, pointed INTEGER, hits INTEGER)",
     "forecasts": "(num INTEGER PRIMARY KEY, source TEXT, strength REAL, was_right INTEGER)",
     "entries": """(num INTEGER PRIMARY KEY, owner TEXT, id TEXT, type TEXT, service TEXT, tags TEXT,
         text TEXT, detail TEXT, body TEXT)""",
@@ -150,18 +151,23 @@ def _count(database: Database, incident: Incident, change: int) -> None:
 
 
 def _count_pointers(database: Database, incident: Incident, change: int) -> None:
+    """For each fact: how strongly it has pointed in all, and how often the culprit was there."""
     culprit = (incident.culprit or "").casefold()
-    pointers = {(key, place.casefold()) for fact in incident.signature.facts for key, place in pointer_terms(fact)}
+    pointed: Counter[int] = Counter()
+    hit = set()
+    for fact in incident.signature.facts:
+        for *keys, place in pointer_terms(fact):
+            pointed.update(dict.fromkeys(keys, 1 + round(POINTING_SCALE * fact.pointing)))
+            hit.update(keys if place.casefold() == culprit else ())
     # A culprit that the evidence never showed teaches nothing about which of it to trust.
-    if not any(place == culprit for _, place in pointers):
+    if not hit:
         return
-    seen = Counter(key for key, _ in pointers)
     database.run_many(
-        "INSERT INTO pointers VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET seen = seen + ?2, hits = hits + ?3",
-        [(key, change * times, change * ((key, culprit) in pointers)) for key, times in seen.items()],
+        "INSERT INTO pointers VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET pointed = pointed + ?2, hits = hits + ?3",
+        [(key, change * strength, change * (key in hit)) for key, strength in pointed.items()],
     )
     if change < 0:
-        database.run_many("DELETE FROM pointers WHERE term = ? AND seen = 0", [(key,) for key in seen])
+        database.run_many("DELETE FROM pointers WHERE term = ? AND pointed = 0", zip(pointed))
 
 
 def _entries(incident: Incident) -> list[tuple[Any, ...]]:

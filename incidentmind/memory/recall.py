@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from incidentmind.memory.index import ANY_CAUSE, Shelf
+from incidentmind.memory.index import ANY_CAUSE, POINTING_SCALE, Shelf
 from incidentmind.memory.store import Memory
 from incidentmind.memory.terms import all_terms, key_terms, pointer_terms
 from incidentmind.model.incident import Incident
@@ -24,7 +24,7 @@ class Recollection:
     incidents: list[Incident] = field(default_factory=list)  # candidates, not yet judged
     causes: int = 0  # how many different causes are confirmed
     causes_with: dict[int, int] = field(default_factory=dict)  # by term
-    pointers: dict[int, tuple[int, int]] = field(default_factory=dict)  # times seen, times at the culprit
+    pointers: dict[int, tuple[float, int]] = field(default_factory=dict)  # how strongly in all, times at the culprit
     forecasts: list[tuple[Origin, float, bool]] = field(default_factory=list)  # source, strength, was it right
     by_meaning: dict[str, float] = field(default_factory=dict)  # incident id to its similarity by embedding
 
@@ -37,13 +37,15 @@ def recall(memory: Memory, signature: Signature, also: Sequence[str] = ()) -> Re
     incidents = [each for each in memory.incidents([*found, *also]) if each.confirmation or each.failures]
     terms = all_terms(signature).union(*(all_terms(incident.signature) for incident in incidents))
     causes_with = dict(_lookup(memory, "term, causes FROM terms", [ANY_CAUSE, *terms]))
-    pointers = (key for fact in signature.facts for key, _ in pointer_terms(fact))
+    pointers = (key for fact in signature.facts for *keys, _ in pointer_terms(fact) for key in keys)
     forecasts = database.rows("SELECT source, strength, was_right FROM forecasts ORDER BY num DESC LIMIT ?", FORECASTS)
     return Recollection(
         incidents=incidents,
         causes=causes_with.pop(ANY_CAUSE, 0),
         causes_with=causes_with,
-        pointers={key: (seen, hits) for key, seen, hits in _lookup(memory, "* FROM pointers", pointers)},
+        pointers={
+            key: (total / POINTING_SCALE, hits) for key, total, hits in _lookup(memory, "* FROM pointers", pointers)
+        },
         forecasts=[(Origin(source), strength, bool(right)) for source, strength, right in forecasts],
     )
 

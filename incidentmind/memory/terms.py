@@ -9,7 +9,9 @@ from incidentmind.model.incident import Incident
 from incidentmind.model.signature import Channel, Fact, Signature
 from incidentmind.model.words import telling_words
 
-KEY_FACTS = 20
+KEY_FACTS = 14
+KEY_STACKS = 3
+KEY_FRAMES = 6
 KEY_PLACED_FACTS = 4
 KEY_WORDED_FACTS = 4
 MAX_KEYS = 50
@@ -38,12 +40,11 @@ def placed_term(fact: Fact) -> int:
     return term(f"{fact.what}\n{fact.where}\n{fact.blames}")
 
 
-def pointer_terms(fact: Fact) -> Iterable[tuple[int, str]]:
-    """Each way that the fact can point at a culprit, with the place that it points at today."""
-    if fact.where:
-        yield term(f"at {fact.what}"), fact.where
-    if fact.blames:
-        yield term(f"names {fact.what}"), fact.blames
+def pointer_terms(fact: Fact) -> Iterable[tuple[int, int, str]]:
+    """Each way that the fact points at a place: its term anywhere, its term in that place, and the place."""
+    for way, place in (("at", fact.where), ("names", fact.blames)):
+        if place:
+            yield term(f"{way} {fact.what}"), term(f"{way} {place} {fact.what}"), place
 
 
 def all_terms(signature: Signature) -> set[int]:
@@ -59,6 +60,8 @@ def key_terms(signature: Signature, *texts: str) -> list[int]:
     """The few terms by which an incident is looked up."""
     observed = [fact for fact in signature.facts if fact.channel is not Channel.ALERT]
     keys = [term(fact.what) for fact in observed[:KEY_FACTS]]
+    stacks = [frame_terms(fact)[:KEY_FRAMES] for fact in observed if fact.frames and fact.is_symptom]
+    keys += [key for frames in stacks[:KEY_STACKS] for key in frames]
     keys += [placed_term(fact) for fact in observed[:KEY_PLACED_FACTS]]
     keys += [term(f"mode {mode}") for mode in signature.modes[:1]]
     alerts = [fact.what for fact in signature.facts if fact.channel is Channel.ALERT]

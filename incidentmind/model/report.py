@@ -87,6 +87,7 @@ class PastIncident(Record):
     kind: str | None = None
     applicability: Applicability
     score: float
+    relevance: float = 0.0  # orders the list
     parts: dict[str, float] = Field(default_factory=dict)
     differences: list[str] = Field(default_factory=list)
     worked: list[str] = Field(default_factory=list)

@@ -36,6 +36,11 @@ class Fact(Record):
         floor = SYMPTOM_WEIGHT if self.channel is Channel.LOGS else 0.0
         return self.channel is not Channel.ALERT and self.weight > floor
 
+    @property
+    def pointing(self) -> float:
+        """How strongly it points at its place. Weak facts are many, so they count for much less."""
+        return self.weight**2
+
     def concerns(self, place: str | None) -> bool:
         return place is not None and place in (self.where, self.blames)
 

@@ -10,6 +10,7 @@ from incidentmind.model.report import Applicability
 from incidentmind.model.signature import Channel, Fact, Signature
 from incidentmind.model.words import telling_words
 from incidentmind.rules.similarity import Normal, Vector, cosine
+from incidentmind.rules.sites import Sites
 
 PART_WEIGHTS = {"evidence": 0.55, "bottleneck": 0.20, "scenario": 0.15, "graph": 0.10}
 HIGH_FROM = 0.75
@@ -19,6 +20,8 @@ NO_SHARED_SYMPTOM_CAP = 0.3
 ALERT_SHARE = 0.15  # of the evidence part, where there are logs or metrics too
 WORDS_TO_BE_SPECIFIC = 3
 SAME_PLACE_LEAD = 0.25  # in ordering, the same fault in the same place comes first
+APPLICABLE_LEAD = 0.5
+SAME_SITE_LEAD = 10.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Precedent:
     score: float
     parts: dict[str, float]
     in_place: float = 0.0  # how far the same things are happening in the same places
+    at_site: float = 0.0  # and at the same place in the code
 
     @property
     def applicability(self) -> Applicability:
@@ -58,10 +62,16 @@ class Precedent:
     def closeness(self) -> float:
         return self.score + SAME_PLACE_LEAD * self.in_place
 
+    @property
+    def relevance(self) -> float:
+        """How much it is worth reading, from 0 to 1. A crash at the same site is, even if its fix may not apply."""
+        most = 1 + SAME_PLACE_LEAD + APPLICABLE_LEAD + SAME_SITE_LEAD
+        return (self.closeness + APPLICABLE_LEAD * self.weight + SAME_SITE_LEAD * self.at_site) / most
+
 
 def itself(incident: Incident) -> Precedent:
     """What happened on an incident applies to it in full."""
-    return Precedent(incident, 1.0, {}, 1.0)
+    return Precedent(incident, 1.0, {}, 1.0, 1.0)
 
 
 def judge(today: Today, recollection: Recollection) -> list[Precedent]:
@@ -91,6 +101,7 @@ def seat_of(incident: Incident) -> str | None:
 class _Gate:
     def __init__(self, today: Today, normal: Normal) -> None:
         self._today, self._normal = today, normal
+        self._sites = Sites(today.signature, normal)
         self._vectors: dict[tuple[frozenset[Channel], bool], Vector] = {}
 
     def judge(self, past: Incident, by_meaning: dict[str, float]) -> Precedent:
@@ -116,6 +127,7 @@ class _Gate:
             round(score if shares_symptom else min(score, NO_SHARED_SYMPTOM_CAP), 3),
             {name: round(part, 2) for name, part in parts.items()},
             cosine(self._placed, self._normal.placed_vector(then.facts)),
+            self._sites.likeness(past),
         )
 
     def _observed_parts(self, past: Incident, channels: frozenset[Channel], facts: list[Fact]) -> dict[str, float]:

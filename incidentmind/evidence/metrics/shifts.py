@@ -44,8 +44,10 @@ def find_shift(values: Sequence[float], start: int | None) -> Shift:
         earlier, later = points[:split], points[split:]
 
     old_level = _median(earlier[: max(MIN_BEFORE, len(earlier) // 3)])
+    if len(earlier) > MIN_BEFORE * MIN_WINDOW:  # the first third may itself have been a bad spell
+        old_level = _median([old_level, _median(earlier), _median(earlier[len(earlier) // 3 : len(earlier) * 2 // 3])])
     now = max(_levels(later), key=lambda level: abs(level - old_level))
-    baseline = sorted(_without_ramp(earlier, old_level, now))
+    baseline = sorted(_without_episode(_without_ramp(earlier, old_level, now), now))
     before = _median(baseline)
     scale = max(_noise(baseline, rising=now > before), _floor(before, now, len(baseline)))
     score = abs(now - before) / scale if scale else 0.0
@@ -92,6 +94,18 @@ def _without_ramp(earlier: list[float], old_level: float, now: float) -> list[fl
     while change and end > max(MIN_BEFORE, len(earlier) // 4) and (earlier[end - 1] - old_level) / change > RAMP_SHARE:
         end -= 1
     return earlier[:end]
+
+
+def _without_episode(earlier: list[float], now: float) -> list[float]:
+    """One spell of trouble that came and went is an earlier incident, not noise. Several are the series' habit."""
+    usual = _median(earlier)
+    if now == usual:
+        return earlier
+    runs = [(away, list(run)) for away, run in groupby(earlier, lambda at: (at - usual) / (now - usual) > SPIKE_SHARE)]
+    spells = [run for away, run in runs if away]
+    if len(spells) != 1 or not MIN_WINDOW <= len(spells[0]) <= len(earlier) // 3:
+        return earlier
+    return [point for away, run in runs if not away for point in run]
 
 
 def _lasts(baseline: list[float], later: list[float], before: float, now: float) -> bool:

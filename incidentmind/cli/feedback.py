@@ -7,7 +7,7 @@ from incidentmind.cli.session import Session
 from incidentmind.evidence import typed
 from incidentmind.model.events import Result
 from incidentmind.views import receipts as views
-from incidentmind.workflows import feedback
+from incidentmind.workflows import feedback, insights
 
 
 def mark_failed(
@@ -69,6 +69,7 @@ def confirm(
     ] = None,
     minutes: Minutes = None,
     lesson: Annotated[str | None, typer.Option(metavar="TEXT", help="One specific thing to remember.")] = None,
+    no_llm: Annotated[bool, typer.Option("--no-llm", help="Do not let the model reword the lesson.")] = False,
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
@@ -81,6 +82,17 @@ def confirm(
     session = Session(ctx, workspace, as_json)
     with session.memory() as memory:
         receipt = feedback.confirm(
-            memory, incident, cause, fixes=fix or (), steps=step or (), culprit=culprit, kind=kind, minutes=minutes
+            memory,
+            incident,
+            cause,
+            fixes=fix or (),
+            steps=step or (),
+            culprit=culprit,
+            kind=kind,
+            minutes=minutes,
+            lesson=lesson,
         )
+        if session.context.settings.llm.base_url and not (no_llm or lesson):
+            with session.progress("Wording the lesson"):
+                insights.reword(memory, receipt)
     session.emit(receipt, views.confirmation)

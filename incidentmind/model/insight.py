@@ -7,6 +7,9 @@ from pydantic import Field
 from incidentmind.model.base import Record
 from incidentmind.model.events import Payload
 
+ID_PREFIX = "INS-"
+PERSON, OUTCOMES, LLM = "person", "outcomes", "llm"  # who worded it
+
 
 class InsightType(StrEnum):
     SUCCESS_PATTERN = "success_pattern"
@@ -23,8 +26,10 @@ class Lesson(Payload):
     tags: list[str] = Field(default_factory=list)
     confidence: float = Field(ge=0, le=1)
     service: str | None = None
-    source: str = "person"  # or "outcomes", or "llm"
+    source: str = PERSON
     fixes: list[str] = Field(default_factory=list)  # those it rests on; unlearning one withdraws it
+    advises: str | None = None  # the fix that it speaks for
+    cites: list[str] = Field(default_factory=list)  # the other incidents that it rests on
 
 
 class Insight(Record):
@@ -35,9 +40,12 @@ class Insight(Record):
     tags: list[str] = Field(default_factory=list)
     incident: str | None = None
     service: str | None = None
-    source: str = "person"
+    source: str = PERSON
     author: str = ""
+    fixes: list[str] = Field(default_factory=list)
+    advises: str | None = None
+    cites: list[str] = Field(default_factory=list)
 
 
 def insight_id(event_id: str) -> str:
-    return f"INS-{event_id[-8:].upper()}"
+    return f"{ID_PREFIX}{event_id[-8:].upper()}"

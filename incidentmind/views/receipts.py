@@ -10,6 +10,7 @@ from incidentmind.model.words import counted
 from incidentmind.views.style import BAD, FAINT, GOOD, NAME, WARY, command, hanging, listed, number, text, toned
 from incidentmind.workflows.receipts import (
     ConfirmReceipt,
+    InsightReceipt,
     LinkReceipt,
     OutcomeReceipt,
     Receipt,
@@ -63,8 +64,18 @@ def confirmation(receipt: ConfirmReceipt) -> RenderableType:
             took += f"; expected {number(expected)} ({number(abs(gap))} {'over' if gap > 0 else 'under'})"
         rows.append(("Took", text(took)))
     if receipt.insight:
-        rows.append(("Lesson", text(receipt.insight.text)))
+        rows.append(("Lesson", text(receipt.insight.text, (f" ({receipt.insight.id})", FAINT))))
+    rows += [("Forbids", text(action)) for action in receipt.forbids]
     headline = text(("Confirmed", f"bold {GOOD}"), " ", (receipt.incident, NAME), f": {receipt.cause}")
+    return Group(headline, hanging([*rows, *_effects(receipt)], gap=2))
+
+
+def insight(receipt: InsightReceipt) -> RenderableType:
+    kept = receipt.insight
+    headline = text(("Removed" if receipt.removed else "Kept", f"bold {GOOD}"), " ", (kept.id, NAME), f": {kept.text}")
+    rows: list[Row] = [("Allows" if receipt.removed else "Forbids", text(action)) for action in receipt.forbids]
+    if not receipt.removed:
+        rows += [("Type", text(f"{kept.type}, confidence {kept.confidence:.2f}")), ("Tags", text(", ".join(kept.tags)))]
     return Group(headline, hanging([*rows, *_effects(receipt)], gap=2))
 
 

@@ -1,5 +1,6 @@
 """What a person tells the tool after acting: a fix failed, a fix worked, this was the cause."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from incidentmind.analysis.hypotheses import DOUBTED_AFTER, cause_key
@@ -7,6 +8,7 @@ from incidentmind.errors import InputError
 from incidentmind.evidence import typed
 from incidentmind.learning.advice import Advice
 from incidentmind.learning.knowledge import FixNames
+from incidentmind.learning.lessons import Aftermath
 from incidentmind.learning.places import without_place
 from incidentmind.learning.review import Review
 from incidentmind.memory.lookup import find_incident
@@ -17,6 +19,8 @@ from incidentmind.model.events import Confirmed, Result, Tried
 from incidentmind.model.incident import Incident, fold_text
 from incidentmind.model.report import Fix
 from incidentmind.model.words import counted
+from incidentmind.workflows.changes import record_changes
+from incidentmind.workflows.insights import learn_from
 from incidentmind.workflows.receipts import ConfirmReceipt, OutcomeReceipt
 
 
@@ -53,13 +57,15 @@ def record_outcome(
         review, shown = Review(memory, before), last_shown(memory, before.id)
         tried = _tried(before, text, result, review, shown)
         tried.reason, tried.when, tried.minutes, tried.verified = reason, when, minutes, verified
-        memory.record(before.id, tried)
+        [event] = memory.record(before.id, tried)
         after = find_incident(memory, before.id)
-    receipt = OutcomeReceipt(incident=after.id, fix=text, result=result, changes=review.changes(before, after))
+        advice, changes = review.advice(after), review.changes(before, after)
+        record_changes(memory, event, changes, advice.genomes)
+    receipt = OutcomeReceipt(incident=after.id, fix=text, result=result, changes=changes)
     if when and when.holds(after.conditions) is False:
         receipt.warnings.append(f"{when} does not hold on {after.id}, so this failure is not excused by it.")
     if result is Result.FAILED:
-        _correct_course(receipt, after, review.advice(after), shown)
+        _correct_course(receipt, after, advice, shown)
     return receipt
 
 
@@ -82,15 +88,22 @@ def _tried(incident: Incident, fix: str, result: Result, review: Review, shown: 
 def _correct_course(receipt: OutcomeReceipt, incident: Incident, advice: Advice, shown: Shown | None) -> None:
     offered = shown.fixes if shown else [fix.model_copy(update={"rank": 0}) for fix in advice.fixes]
     receipt.next_fix = next((fix for fix in offered if _is_untried(fix, incident, advice)), None)
-    failed = {advice.names.identity(outcome.fix) for outcome in incident.failures}
-    in_doubt = len(failed) >= DOUBTED_AFTER and incident.confirmation is None
-    receipt.escalate = incident.confirmation is None and (in_doubt or receipt.next_fix is None)
-    if in_doubt and shown and shown.hypotheses:
-        receipt.doubted = shown.hypotheses[0].cause
-        receipt.next_hypothesis = next(iter(shown.hypotheses[1:]), None)
+    if incident.confirmation:
+        return
+    failed = {(each.hypothesis, advice.names.identity(each.fix)) for each in incident.failures}
+    receipt.escalate = len({fix for _, fix in failed}) >= DOUBTED_AFTER or receipt.next_fix is None
+    # A failure counts against the hypothesis that led when it was tried, not against the one raised since.
+    against = Counter(cause for cause, _ in failed)
+    hypotheses = shown.hypotheses if shown else []
+    if hypotheses and against[cause_key(hypotheses[0].cause)] >= DOUBTED_AFTER:
+        receipt.doubted = hypotheses[0].cause
+        receipt.next_hypothesis = next(
+            (each for each in hypotheses if against[cause_key(each.cause)] < DOUBTED_AFTER), None
+        )
 
 
 def _is_untried(fix: Fix, incident: Incident, advice: Advice) -> bool:
+    advice.propose(fix.text, fix.source)  # holds it to any constraint that was added after the report
     return advice.skipping(fix.text) is None and all(each.fix != without_place(fix.text) for each in incident.outcomes)
 
 
@@ -104,6 +117,7 @@ def confirm(
     culprit: str | None = None,
     kind: str | None = None,
     minutes: float | None = None,
+    lesson: str | None = None,
 ) -> ConfirmReceipt:
     confirmed = Confirmed(
         cause=typed.note(cause, "--cause"),
@@ -116,15 +130,19 @@ def confirm(
         before = find_incident(memory, incident)
         review, shown = Review(memory, before), last_shown(memory, before.id)
         named = [without_place(fix_named(memory, before, fix)) for fix in fixes]
-        _complete(confirmed, before, named, review.advice(None).names)
+        names = FixNames(review.knowledge.links, review.today.service or review.today.culprit)
+        _complete(confirmed, before, named, names)
         confirmed.expected_minutes = shown.expected_minutes if shown else None
-        still_good = _last_worked(before, review.advice(None).names)
+        still_good = _last_worked(before, names)
         new = [_tried(before, fix, Result.WORKED, review, shown) for fix in confirmed.fixes if fix not in still_good]
         for tried in new:
             tried.minutes = confirmed.minutes
-        memory.record(before.id, *new, confirmed)
+        *_, event = memory.record(before.id, *new, confirmed)
         after = find_incident(memory, before.id)
-    receipt = ConfirmReceipt(incident=after.id, changes=review.changes(before, after), **dict(confirmed))
+        advice = review.advice(after)
+        receipt = ConfirmReceipt(incident=after.id, changes=review.changes(before, after), **dict(confirmed))
+        record_changes(memory, event, receipt.changes, advice.genomes)
+        learn_from(memory, receipt, Aftermath(after, confirmed, advice, shown.hypotheses if shown else []), lesson)
     receipt.warnings += [
         f"{other.author} confirmed another cause: {other.cause}. Both are kept."
         for other in after.confirmations[1:]

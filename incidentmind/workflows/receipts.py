@@ -33,6 +33,13 @@ class ConfirmReceipt(Receipt):
     minutes: float | None = None
     expected_minutes: float | None = None
     insight: Insight | None = None
+    forbids: list[str] = Field(default_factory=list)  # where the lesson is a constraint
+
+
+class InsightReceipt(Receipt):
+    insight: Insight
+    forbids: list[str] = Field(default_factory=list)
+    removed: bool = False
 
 
 class UnlearnReceipt(Receipt):

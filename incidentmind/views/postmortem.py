@@ -1,0 +1,99 @@
+"""A postmortem's draft, in Markdown."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from incidentmind.model.conditions import show_value
+from incidentmind.model.incident import Incident
+from incidentmind.model.insight import LLM
+from incidentmind.views.markdown import code, escape, table
+from incidentmind.workflows.postmortem import Material
+
+
+def postmortem(material: Material) -> str:
+    incident = material.incident
+    sections = {
+        "Summary": _summary(incident),
+        "Timeline": _timeline(material),
+        "Evidence": _evidence(material) or "No evidence is on record.",
+        "What was tried": _tried(incident) or "No fix is on record.",
+        "Root cause": _cause(material),
+        "Resolution": _resolution(incident) or "No fix is confirmed.",
+        "Lessons": _lessons(material) or "No lesson is on record.",
+    }
+    title = f"# Postmortem {escape(incident.id)}: {escape(incident.title)}"
+    return "\n\n".join((title, *(f"## {heading}\n\n{body}" for heading, body in sections.items()))) + "\n"
+
+
+def _summary(incident: Incident) -> str:
+    confirmation = incident.confirmation
+    minutes = confirmation.minutes if confirmation else None
+    facts = {
+        "Status": incident.status,
+        "Service": incident.service,
+        "Environment": incident.env,
+        "Severity": incident.severity,
+        "Started": incident.started_at and f"{_time(incident.started_at)} UTC",
+        "Conditions": ", ".join(f"{key}={show_value(incident.conditions[key])}" for key in incident.given),
+        "Cause": confirmation.cause if confirmation else "unconfirmed",
+        "Time to fix": None if minutes is None else f"{minutes:g} min",
+    }
+    return _bullets(f"**{label}:** {escape(value)}" for label, value in facts.items() if value)
+
+
+def _timeline(material: Material) -> str:
+    rows = [(_time(moment.time), moment.author, moment.text) for moment in material.timeline]
+    if started := material.incident.started_at:
+        rows.append((_time(started), "", "Started"))
+    return table(("Time (UTC)", "Who", "What"), sorted(rows, key=lambda row: (row[0], bool(row[1]))))
+
+
+def _evidence(material: Material) -> str:
+    return _bullets(
+        code(each.text) + (f" ({escape(each.detail)})" if each.detail else "") for each in material.evidence
+    )
+
+
+def _tried(incident: Incident) -> str:
+    rows = [
+        (
+            outcome.fix,
+            outcome.result + ("" if outcome.counts else " (not confirmed)"),
+            "; ".join(filter(None, (outcome.reason, outcome.when and f"when {outcome.when}"))),
+        )
+        for outcome in incident.outcomes
+    ]
+    return table(("Fix", "Outcome", "Reason"), rows) if rows else ""
+
+
+def _cause(material: Material) -> str:
+    paragraphs = []
+    for each in material.incident.confirmations:
+        facts = {"Culprit": each.culprit, "Kind": each.kind, "Confirmed by": each.author}
+        paragraphs += [escape(each.cause), _bullets(f"{label}: {escape(it)}" for label, it in facts.items() if it)]
+    if not paragraphs:
+        paragraphs.append("The cause is unconfirmed.")
+        if hypothesis := material.hypothesis:
+            paragraphs.append(
+                f"The leading hypothesis, at confidence {hypothesis.confidence:.2f}, was: {escape(hypothesis.cause)}"
+            )
+    return "\n\n".join(paragraphs)
+
+
+def _resolution(incident: Incident) -> str:
+    fixes = dict.fromkeys(outcome.fix for outcome in incident.outcomes if outcome.confirmed)
+    steps = incident.confirmation.steps if incident.confirmation else []
+    numbered = "\n".join(f"{position}. {escape(step)}" for position, step in enumerate(steps, 1))
+    return "\n\n".join(filter(None, (_bullets(map(escape, fixes)), numbered and f"Steps:\n\n{numbered}")))
+
+
+def _lessons(material: Material) -> str:
+    return _bullets(escape(each.text) + " (worded by a model)" * (each.source == LLM) for each in material.lessons)
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _time(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,91 @@
+"""An incident's events, and a report's evidence, each told in a line."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from pydantic import Field
+
+from incidentmind.memory.fold import payloads
+from incidentmind.model.base import Record
+from incidentmind.model.change import Changed
+from incidentmind.model.events import Confirmed, Event, Observed, Opened, Tried, Withdrawn
+from incidentmind.model.evidence import ALERT_ID
+from incidentmind.model.insight import Lesson, insight_id
+from incidentmind.model.report import Decided, Findings
+from incidentmind.model.words import counted, shorten
+
+UNKNOWN_EVENT_LENGTH = 200
+
+
+class Moment(Record):
+    event: str
+    type: str
+    time: datetime
+    author: str
+    text: str
+    withdrawn: bool = False
+    changes: list[str] = Field(default_factory=list)  # in the advice, as they were told at the time
+
+
+class Exhibit(Record):
+    id: str
+    text: str
+    detail: str = ""
+
+
+def timeline(events: Sequence[Event]) -> list[Moment]:
+    """`events` are one incident's, in logical order."""
+    withdrawn = {target for _, withdrawal in payloads(events, Withdrawn) for target in withdrawal.events}
+    changes = {changed.by: changed.lines for _, changed in payloads(events, Changed)}
+    told = dict(_told(events))
+    return [
+        Moment(
+            event=event.id,
+            type=event.type,
+            time=event.time,
+            author=event.author,
+            text=told.get(event.id) or _plainly(event),
+            withdrawn=event.id in withdrawn,
+            changes=changes.get(event.id, []),
+        )
+        for event in events
+        if event.type not in (Observed.event_type, Changed.event_type)
+    ]
+
+
+def _told(events: Sequence[Event]) -> Iterator[tuple[str, str]]:
+    for number, (event, opened) in enumerate(payloads(events, Opened)):
+        yield event.id, "Details added" if number else f"Opened: {opened.title}"
+    for event, decided in payloads(events, Decided):
+        yield event.id, f"Investigated. {decided.report.summary}"
+    for event, tried in payloads(events, Tried):
+        details = filter(None, (tried.reason, tried.when and f"when {tried.when}"))
+        yield event.id, "; ".join((f"{tried.result.capitalize()}: {tried.fix}", *details))
+    for event, confirmed in payloads(events, Confirmed):
+        yield event.id, f"Confirmed: {confirmed.cause}"
+    for event, lesson in payloads(events, Lesson):
+        yield event.id, f"Insight {insight_id(event.id)}: {lesson.text}"
+    types = {event.id: event.type for event in events}
+    for event, withdrawal in payloads(events, Withdrawn):
+        kinds = ", ".join(dict.fromkeys(types.get(target, "erased") for target in withdrawal.events))
+        yield event.id, f"Withdrew {counted(len(withdrawal.events), 'record')} ({kinds})"
+
+
+def _plainly(event: Event) -> str:
+    """An event that this version has no words for."""
+    fields = ", ".join(f"{name}={value}" for name, value in event.data.items())
+    return shorten(f"{event.type}: {fields}" if fields else event.type, UNKNOWN_EVENT_LENGTH)
+
+
+def exhibits(findings: Findings) -> list[Exhibit]:
+    found = [Exhibit(id=ALERT_ID, text=findings.alert.title, detail="alert")] if findings.alert else []
+    for pattern in findings.logs.patterns:
+        where = f"{pattern.source}:{pattern.line}" if pattern.source else None
+        details = (pattern.level, counted(pattern.count, "time"), where)
+        found.append(Exhibit(id=pattern.id, text=pattern.example, detail=", ".join(filter(None, details))))
+    for metric in findings.metrics:
+        name = f"{metric.service}.{metric.name}" if metric.service else metric.name
+        move = f"at {metric.now:g}" if metric.before is None else f"from {metric.before:g} to {metric.now:g}"
+        limit = "" if metric.limit is None else f", limit {metric.limit:g}"
+        found.append(Exhibit(id=metric.id, text=name, detail=move + limit))
+    return found

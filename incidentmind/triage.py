@@ -7,8 +7,10 @@ from incidentmind.analysis import recording, stages
 from incidentmind.analysis.case import Case
 from incidentmind.analysis.insights import show_insights
 from incidentmind.analysis.llm import consult
+from incidentmind.analysis.meaning import recall_by_meaning
 from incidentmind.analysis.opening import header_of, known_incident, new_id
 from incidentmind.analysis.reporting import report_of
+from incidentmind.analysis.team import consult_team
 from incidentmind.config.context import Context
 from incidentmind.errors import StorageError
 from incidentmind.memory.lookup import checked_id
@@ -16,13 +18,14 @@ from incidentmind.memory.store import Memory
 from incidentmind.model.evidence import Evidence
 from incidentmind.model.report import Report, StepStatus
 from incidentmind.model.request import Request
-from incidentmind.tracing import Done, Trace, skipped
+from incidentmind.tracing import Done, Trace
 
 Stages = Sequence[tuple[str, Callable[[Case], Done]]]
 
 FINDING: Stages = (
     ("catalog", stages.match_catalog),
-    ("team", lambda case: skipped("no server configured")),
+    ("team", consult_team),
+    ("meaning", recall_by_meaning),
     ("recall", stages.recall_history),
     ("suspects", stages.locate),
     ("applicability", stages.gate),

@@ -11,6 +11,8 @@ class Entry(NamedTuple):
 GROUPS: dict[str, dict[str, Entry]] = {
     "During an incident": {
         "investigate": Entry("investigate:investigate", "Name the likely cause and rank the fixes."),
+        "plan": Entry("recovery:plan", "Simulate the ways to recover, and choose one."),
+        "apply": Entry("recovery:apply", "Run a configured action, with approval, and verify it."),
         "mark-failed": Entry("feedback:mark_failed", "Record that a fix did not help."),
         "mark-worked": Entry("feedback:mark_worked", "Record that a fix seems to have helped."),
         "confirm": Entry("feedback:confirm", "Confirm the cause and the fix, making a precedent."),
@@ -19,6 +21,7 @@ GROUPS: dict[str, dict[str, Entry]] = {
         "list": Entry("records:list_", "List incidents, newest first."),
         "show": Entry("records:show", "Show one incident's record."),
         "recall": Entry("records:recall", "Search incidents, outcomes and insights."),
+        "reflect": Entry("team:reflect", "Ask a question of the whole history."),
         "why": Entry("explaining:why", "Trace a decision back to its evidence, and on to its outcome."),
         "postmortem": Entry("explaining:postmortem", "Draft a postmortem from the record."),
     },
@@ -28,6 +31,9 @@ GROUPS: dict[str, dict[str, Entry]] = {
         "insight": Entry("insights:app", "Add and list lessons and constraints."),
     },
     "Managing memory": {
+        "import": Entry("moving:import_", "Bring in an export, past incidents or postmortems."),
+        "export": Entry("moving:export", "Write out the whole audit log, or a table of incidents."),
+        "sync": Entry("team:sync", "Bring this memory and the team's server fully into step."),
         "link": Entry("forgetting:link", "Say that two wordings are one fix."),
         "unlearn": Entry("forgetting:unlearn", "Withdraw a wrong record, keeping the audit trail."),
         "reset": Entry("forgetting:reset", "Erase the incidents whose id starts with a prefix."),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from incidentmind.analysis.catalog import Catalog
+from incidentmind.analysis.llm import check_endpoint
 from incidentmind.config.context import Context
 from incidentmind.errors import ConfigError, IncidentMindError
 from incidentmind.memory.repair import check_and_repair
@@ -35,6 +36,7 @@ CHECKS: dict[str, Callable[[Context], Done]] = {
     "config": _config,
     "memory": check_and_repair,
     "catalog": _catalog,
+    "llm": check_endpoint,
 }
 
 

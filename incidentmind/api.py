@@ -1,0 +1,45 @@
+"""`investigate`, for Python programs."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from incidentmind.config.context import Context
+from incidentmind.evidence import typed
+from incidentmind.model.report import Report
+from incidentmind.model.request import Request
+from incidentmind.workflows import investigation
+
+
+def investigate(
+    text: str | None = None,
+    *,
+    alert: str | Path | None = None,
+    logs: Iterable[str | Path] = (),
+    metrics: Iterable[str | Path] = (),
+    topology: str | Path | None = None,
+    service: str | None = None,
+    env: str | None = None,
+    conditions: Mapping[str, object] | None = None,
+    incident: str | None = None,
+    dry_run: bool = False,
+    workspace: str | None = None,
+) -> Report:
+    """What `incidentmind investigate` does, with the same home and settings. Raises `IncidentMindError`."""
+    request = Request(
+        text=text,
+        alert=None if alert is None else str(alert),
+        logs=_paths(logs),
+        metrics=_paths(metrics),
+        topology=None if topology is None else str(topology),
+        service=typed.name(service, "service"),
+        env=typed.name(env, "env"),
+        conditions=typed.conditions(f"{key}={value}" for key, value in (conditions or {}).items()),
+        id=incident,
+        dry_run=dry_run,
+    )
+    return investigation.investigate(request, Context.load(os.environ, workspace))
+
+
+def _paths(paths: Iterable[str | Path]) -> list[str]:
+    return [str(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]

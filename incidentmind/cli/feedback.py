@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -49,7 +50,7 @@ def mark_worked(
     session = Session(ctx, workspace, as_json)
     with session.memory() as memory:
         receipt = feedback.record_outcome(memory, incident, fix, Result.WORKED, minutes=minutes)
-    session.emit(receipt, views.outcome)
+    session.emit(receipt, partial(views.outcome, workspace=session.workspace))
 
 
 def confirm(

@@ -59,7 +59,7 @@ def _tried(incident: Incident) -> str:
         (
             outcome.fix,
             outcome.result + ("" if outcome.counts else " (not confirmed)"),
-            "; ".join(filter(None, (outcome.reason, outcome.when and f"when {outcome.when}"))),
+            "; ".join(filter(None, (outcome.reason, f"when {outcome.when}" if outcome.when else None))),
         )
         for outcome in incident.outcomes
     ]

@@ -29,25 +29,40 @@ def _effects(receipt: Receipt) -> Iterator[Row]:
         yield "Team", text(toned(receipt.team.status), f": {receipt.team.detail}")
 
 
-def outcome(receipt: OutcomeReceipt) -> RenderableType:
+def _changes(receipt: Receipt) -> Iterator[Row]:
+    """For a record that was expected to change the advice, silence would leave a doubt."""
+    if not receipt.changes:
+        yield "Changed", text("nothing in the advice", style=FAINT)
+    yield from _effects(receipt)
+
+
+def outcome(receipt: OutcomeReceipt, workspace: str | None = None) -> RenderableType:
     if receipt.result is Result.WORKED:
+        scope = ("--workspace", workspace) if workspace else ()
         return Group(
             text(("Worked", f"bold {GOOD}"), " on ", (receipt.incident, NAME), f": {receipt.fix}"),
             hanging(_effects(receipt), gap=2),
             text("This is provisional. It is recommended to others once you confirm it:"),
-            command("confirm", receipt.incident, "--cause", BLANK),
+            command("confirm", receipt.incident, *scope, "--cause", BLANK),
         )
-    rows = list(_effects(receipt))
-    if fix := receipt.next_fix:
-        rows.append(("Try next", text(f"{fix.rank}. " if fix.rank else "", (fix.text, "bold"))))
-    if receipt.doubted:
-        rows.append((text(("In doubt", WARY)), text(f"Two fixes have failed, so this may be wrong: {receipt.doubted}")))
-    if hypothesis := receipt.next_hypothesis:
-        rows.append(("Consider", text((hypothesis.cause, "bold"), f". {hypothesis.check}" if hypothesis.check else "")))
-    if receipt.escalate:
-        rows.append((text(("Escalate", WARY)), text("It is time to escalate to the service's owner.")))
     headline = text(("Failed", f"bold {BAD}"), " on ", (receipt.incident, NAME), f": {receipt.fix}")
-    return Group(headline, hanging(rows, gap=2))
+    return Group(headline, hanging([*_changes(receipt), *_new_course(receipt)], gap=2))
+
+
+def _new_course(receipt: OutcomeReceipt) -> Iterator[Row]:
+    if fix := receipt.next_fix:
+        yield "Try next", text(f"{fix.rank}. " if fix.rank else "", (fix.text, "bold"))
+        yield from (("", text(note, style=WARY)) for note in fix.notes)
+    if receipt.doubted:
+        yield text(("In doubt", WARY)), text(f"This hypothesis may be wrong: {receipt.doubted}")
+    if hypothesis := receipt.next_hypothesis:
+        yield "Consider", text((hypothesis.cause, "bold"))
+        if hypothesis.check:
+            yield "Check", text(hypothesis.check)
+    if receipt.escalate:
+        failed = f"{counted(receipt.failed_fixes, 'fix has', 'fixes have')} failed"
+        left = "" if receipt.next_fix else ", and none is left to try"
+        yield text(("Escalate", WARY)), text(f"{failed}{left}. It is time to escalate to the service's owner.")
 
 
 def confirmation(receipt: ConfirmReceipt) -> RenderableType:
@@ -57,6 +72,7 @@ def confirmation(receipt: ConfirmReceipt) -> RenderableType:
     rows += [("Fix", text(fix)) for fix in receipt.fixes] or [
         ("Fix", text("none given; add one with --fix", style=FAINT))
     ]
+    rows += [(f"Step {position}", text(step)) for position, step in enumerate(receipt.steps, 1)]
     if receipt.minutes is not None:
         took = f"{number(receipt.minutes)} min"
         if (expected := receipt.expected_minutes) is not None:
@@ -67,13 +83,13 @@ def confirmation(receipt: ConfirmReceipt) -> RenderableType:
         rows.append(("Lesson", text(receipt.insight.text, (f" ({receipt.insight.id})", FAINT))))
     rows += [("Forbids", text(action)) for action in receipt.forbids]
     headline = text(("Confirmed", f"bold {GOOD}"), " ", (receipt.incident, NAME), f": {receipt.cause}")
-    return Group(headline, hanging([*rows, *_effects(receipt)], gap=2))
+    return Group(headline, hanging([*rows, *_changes(receipt)], gap=2))
 
 
 def insight(receipt: InsightReceipt) -> RenderableType:
     kept = receipt.insight
     headline = text(("Removed" if receipt.removed else "Kept", f"bold {GOOD}"), " ", (kept.id, NAME), f": {kept.text}")
-    rows: list[Row] = [("Allows" if receipt.removed else "Forbids", text(action)) for action in receipt.forbids]
+    rows: list[Row] = [("Lifted" if receipt.removed else "Forbids", text(action)) for action in receipt.forbids]
     if not receipt.removed:
         rows += [("Type", text(f"{kept.type}, confidence {kept.confidence:.2f}")), ("Tags", text(", ".join(kept.tags)))]
     return Group(headline, hanging([*rows, *_effects(receipt)], gap=2))
@@ -83,7 +99,7 @@ def unlearned(receipt: UnlearnReceipt) -> RenderableType:
     if not receipt.withdrawn:
         return text(f"Nothing was learned from {receipt.incident}, so nothing is withdrawn.")
     what = f"{receipt.fix!r} on {receipt.incident}" if receipt.fix else f"all that was learned from {receipt.incident}"
-    return Group(text(f"Withdrew {what}. The audit trail keeps it."), hanging(_effects(receipt), gap=2))
+    return Group(text(f"Withdrew {what}. The audit trail keeps it."), hanging(_changes(receipt), gap=2))
 
 
 def reset(receipt: ResetReceipt) -> RenderableType:

@@ -41,7 +41,7 @@ def trail(found: Trail) -> RenderableType:
 def _in_brief(branch: Tree, look: Look) -> None:
     branch.add(text(look.summary))
     for fix in look.fixes[:1]:
-        _genome(branch.add(text("Led with: ", fix.text)), fix.genome, look.conditions)
+        _genome(branch.add(text("Led with: ", fix.text)), fix.genome, look.conditions, drawn=[])
     for skipped in look.skipped:
         branch.add(text(("Skipped", BAD), f": {skipped.text}. ", (skipped.reason, FAINT)))
 
@@ -49,16 +49,17 @@ def _in_brief(branch: Tree, look: Look) -> None:
 def _in_full(branch: Tree, look: Look, given: list[str]) -> None:
     if conditions := _settings({key: value for key, value in look.conditions.items() if key in given}):
         branch.add(text("Conditions: ", conditions))
+    drawn: list[list[str]] = []
     for fix in look.fixes:
         grounds = toned(fix.transfer) if fix.transfer else "no history"
         node = branch.add(_titled(text(f"Fix {fix.rank}: ", (fix.text, "bold")), fix.source, grounds))
         for note in fix.notes:
             node.add(text(note))
-        _genome(node, fix.genome, look.conditions)
+        _genome(node, fix.genome, look.conditions, drawn)
     for skipped in look.skipped:
         node = branch.add(text(("Skipped", BAD), ": ", (skipped.text, "bold")))
         node.add(text(skipped.reason))
-        _genome(node, skipped.genome, look.conditions)
+        _genome(node, skipped.genome, look.conditions, drawn)
     _hypotheses(branch, look)
     if look.precedents:
         node = branch.add(text("Past incidents"))
@@ -85,7 +86,8 @@ def _hypotheses(branch: Tree, look: Look) -> None:
             node.add(_titled(heading, exhibit.detail))
 
 
-def _genome(parent: Tree, genome: Genome | None, conditions: Conditions) -> None:
+def _genome(parent: Tree, genome: Genome | None, conditions: Conditions, drawn: list[list[str]]) -> None:
+    """`drawn` gathers the invariants already on the screen, since fixes for one cause share theirs."""
     if genome is None:
         return
     if genome.supporting:
@@ -97,8 +99,12 @@ def _genome(parent: Tree, genome: Genome | None, conditions: Conditions) -> None
         value = conditions.get(boundary.condition)
         here = f"here {'unknown' if value is None else show_value(value)}"
         node.add(_titled(text("Boundary: ", boundary.text), boundary.status, here))
-    for invariant in genome.invariants:
-        node.add(text(f"Invariant: {shorten(invariant, EXHIBIT_LENGTH)}"))
+    if genome.invariants in drawn:
+        node.add(text("Invariants: as above", style=FAINT))
+    elif genome.invariants:
+        drawn.append(genome.invariants)
+        for invariant in genome.invariants:
+            node.add(text(f"Invariant: {shorten(invariant, EXHIBIT_LENGTH)}"))
     for tried in reversed(genome.history):
         node.add(_experience(tried))
 

@@ -64,7 +64,7 @@ def record_outcome(
     receipt = OutcomeReceipt(incident=after.id, fix=text, result=result, changes=changes)
     if when and when.holds(after.conditions) is False:
         receipt.warnings.append(f"{when} does not hold on {after.id}, so this failure is not excused by it.")
-    if result is Result.FAILED:
+    if result is Result.FAILED and not after.confirmation:  # once it is over, there is nothing to try next
         _correct_course(receipt, after, advice, shown)
     return receipt
 
@@ -88,10 +88,9 @@ def _tried(incident: Incident, fix: str, result: Result, review: Review, shown: 
 def _correct_course(receipt: OutcomeReceipt, incident: Incident, advice: Advice, shown: Shown | None) -> None:
     offered = shown.fixes if shown else [fix.model_copy(update={"rank": 0}) for fix in advice.fixes]
     receipt.next_fix = next((fix for fix in offered if _is_untried(fix, incident, advice)), None)
-    if incident.confirmation:
-        return
     failed = {(each.hypothesis, advice.names.identity(each.fix)) for each in incident.failures}
-    receipt.escalate = len({fix for _, fix in failed}) >= DOUBTED_AFTER or receipt.next_fix is None
+    receipt.failed_fixes = len({fix for _, fix in failed})
+    receipt.escalate = receipt.failed_fixes >= DOUBTED_AFTER or receipt.next_fix is None
     # A failure counts against the hypothesis that led when it was tried, not against the one raised since.
     against = Counter(cause for cause, _ in failed)
     hypotheses = shown.hypotheses if shown else []

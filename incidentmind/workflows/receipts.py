@@ -18,6 +18,7 @@ class OutcomeReceipt(Receipt):
     incident: str
     fix: str
     result: Result
+    failed_fixes: int = 0  # on this incident so far
     next_fix: Fix | None = None
     doubted: str | None = None  # the hypothesis, once two fixes for it have failed
     next_hypothesis: Hypothesis | None = None
@@ -30,6 +31,7 @@ class ConfirmReceipt(Receipt):
     culprit: str | None = None
     kind: str | None = None
     fixes: list[str] = Field(default_factory=list)
+    steps: list[str] = Field(default_factory=list)
     minutes: float | None = None
     expected_minutes: float | None = None
     insight: Insight | None = None

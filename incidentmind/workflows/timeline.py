@@ -59,7 +59,7 @@ def _told(events: Sequence[Event]) -> Iterator[tuple[str, str]]:
     for event, decided in payloads(events, Decided):
         yield event.id, f"Investigated. {decided.report.summary}"
     for event, tried in payloads(events, Tried):
-        details = filter(None, (tried.reason, tried.when and f"when {tried.when}"))
+        details = filter(None, (tried.reason, f"when {tried.when}" if tried.when else None))
         yield event.id, "; ".join((f"{tried.result.capitalize()}: {tried.fix}", *details))
     for event, confirmed in payloads(events, Confirmed):
         yield event.id, f"Confirmed: {confirmed.cause}"

@@ -1,0 +1,91 @@
+"""What `mark-failed`, `confirm` and `unlearn` say back: what changed, and what to try next."""
+
+from tests.conftest import SAMPLES
+
+TWO_HYPOTHESES = (
+    "503s",
+    "--service",
+    "checkout-api",
+    "--logs",
+    SAMPLES / "redis-pool-exhaustion" / "logs",
+    "--id",
+    "A",
+)
+ADVICE = ("hypotheses", "fixes", "skipped", "decision", "memory")
+
+
+def test_one_failure_names_the_next_fix_and_two_doubt_the_cause(cli):
+    report = cli.json("investigate", *TWO_HYPOTHESES)
+    first, second = (each["cause"] for each in report["hypotheses"][:2])
+
+    receipt = cli.json("mark-failed", "A", "1")
+    assert receipt["next_fix"]["text"] == report["fixes"][1]["text"]
+    assert (receipt["doubted"], receipt["escalate"]) == (None, False)
+
+    receipt = cli.json("mark-failed", "A", "2")
+    assert (receipt["doubted"], receipt["next_hypothesis"]["cause"], receipt["escalate"]) == (first, second, True)
+    assert "3 fixes have failed" in cli("mark-failed", "A", "3").screen
+    assert cli.json("investigate", *TWO_HYPOTHESES)["hypotheses"][0]["cause"] == second
+
+
+def test_the_same_failure_told_twice_is_one_and_changes_nothing(cli):
+    cli.investigate("A")
+    cli.json("mark-failed", "A", "restart checkout")
+    screen = cli("mark-failed", "A", "kubectl rollout restart deployment/checkout").screen
+    assert "Changed nothing in the advice" in screen
+    assert "escalate" not in screen
+
+
+def test_the_next_fix_obeys_a_constraint_added_since_the_report(cli):
+    assert "Restart" in cli.json("investigate", *TWO_HYPOTHESES)["fixes"][1]["text"]
+    cli.json("insight", "add", "never restart checkout-api")
+    assert cli.json("mark-failed", "A", "1")["next_fix"]["rank"] > 2
+
+
+def test_the_next_fix_comes_with_its_warning(cli):
+    cli.resolve("A", "raise the pool size", "--set", "spare=45")
+    cli.investigate("B", "--set", "spare=38")
+    cli.json("mark-failed", "B", "1")
+    *others, doubted = cli.investigate("C", "--set", "spare=30")["fixes"]
+    screens = [cli("mark-failed", "C", fix["rank"]).screen for fix in others]
+    assert f"Try next {doubted['rank']}. raise the pool size spare is 30" in screens[-1]
+
+
+def test_with_nothing_left_to_try_it_says_to_escalate(cli):
+    cli.json("investigate", "something is off", "--id", "A")
+    assert "1 fix has failed, and none is left to try" in cli("mark-failed", "A", "restart checkout").screen
+
+
+def test_a_failure_noted_after_the_incident_is_over_suggests_nothing(cli):
+    cli.resolve("A", "shed load")
+    receipt = cli.json("mark-failed", "A", "flush the cache")
+    assert (receipt["next_fix"], receipt["escalate"]) == (None, False)
+
+
+def test_each_record_says_what_it_changed(cli):
+    assert "confidence 0.00 to 0.45" in cli.resolve("A", "raise the pool size", "--set", "spare=45")["changes"][0]
+    assert "confidence 0.45 to 0.71" in cli.resolve("B", "raise the pool size", "--set", "spare=50")["changes"][0]
+    cli.investigate("C", "--set", "spare=38")
+    assert "new boundary on spare" in cli("mark-failed", "C", "1").screen
+    assert "no boundary on spare any more" in cli("unlearn", "C").screen
+    assert "confidence 0.71 to 0.45" in cli("unlearn", "B").screen
+
+
+def test_unlearning_restores_exactly_the_advice_from_before(cli):
+    def advice():
+        report = cli.investigate("NEXT", "--set", "spare=30", "--dry-run")
+        return {field: report[field] for field in ADVICE}
+
+    cli.resolve("A", "raise the pool size", "--set", "spare=45")
+    cli.investigate("B", "--set", "spare=38")
+    before = advice()
+    cli.json("mark-failed", "B", "1", "--when", "spare<40")
+    cli.json("confirm", "B", "--cause", "Redis pool exhausted", "--fix", "shed load")
+    assert advice() != before
+    cli.json("unlearn", "B")
+    assert advice() == before
+
+
+def test_the_command_to_paste_keeps_the_workspace(cli):
+    cli.investigate("A", "--workspace", "shop")
+    assert "confirm A --workspace shop" in cli("mark-worked", "A", "1", "--workspace", "shop").out

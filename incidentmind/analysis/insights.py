@@ -8,14 +8,13 @@ from incidentmind.learning.insights import still_founded
 from incidentmind.learning.specificity import concrete_words
 from incidentmind.memory.lookup import all_insights
 from incidentmind.memory.store import Memory
-from incidentmind.model.insight import ID_PREFIX, PERSON, Insight, InsightType
+from incidentmind.model.insight import ID_PREFIX, PERSON, SHOWN_FROM, Insight, InsightType
 from incidentmind.model.report import SkipReason
 from incidentmind.model.words import counted, telling_words
 from incidentmind.rules.actions import forbidden_actions, names_service
 from incidentmind.tracing import Done, empty, ok, skipped
 
 MAX_INSIGHTS = 3
-SHOWN_FROM = 0.7  # confidence
 SHARED_WORDS = 2
 NEAR_DUPLICATE = 0.7  # the share of their words that two have in common
 

@@ -27,7 +27,7 @@ _ORDER = (
 _TYPE_SIGNS = {
     InsightType.FAILURE_LESSON: r"(?:\bnot|n't|\bnever) (?:help|work|fix|clear)|\b(?:failed|worse|useless|backfired)\b"
     r"|\bonly (?:hid|mask|delay)|\bno effect\b|\bdid nothing\b",
-    InsightType.SUCCESS_PATTERN: r"\b(?:fix(?:ed|es)|work(?:ed|s)|(?:re)?solve[ds]|clear(?:ed|s)|help(?:ed|s)|restored)\b",
+    InsightType.SUCCESS_PATTERN: r"\b(?:fix(?:ed|es)|(?:work|clear|help)(?:ed|s)|(?:re)?solve[ds]|restored)\b",
 }
 
 
@@ -71,8 +71,11 @@ def type_of(text: str) -> InsightType:
 
 def tags_for(text: str, insight_type: InsightType, given: Sequence[str], labels: Sequence[str | None]) -> list[str]:
     """A person's tags lead. Too few are made up from the labels, then from the text's own words."""
-    words = re.findall(r"[^\W\d_][\w-]{2,40}", text.casefold())
-    spare = [*filter(None, labels), *filter(concrete_words, words), insight_type, *words, "insight", "lesson"]
+    words = re.findall(r"[^\W\d_][\w-]{2,40}(?![\w'\N{RIGHT SINGLE QUOTATION MARK}-])", text.casefold())
+    names_first = sorted(filter(concrete_words, words), key=str.isalpha)
+    bans = forbidden_actions(text) if insight_type is InsightType.CONSTRAINT else []
+    banned = [part.replace("_", "-") for ban in bans for part in (ban.target, ban.verb) if part]
+    spare = [*filter(None, labels), *banned, *names_first, insight_type, *words, "insight", "lesson"]
     tags = list(dict.fromkeys("-".join(tag.casefold().split()) for tag in given))
     filled = list(dict.fromkeys([*tags, *("-".join(tag.casefold().split()) for tag in spare)]))
     return filled[: min(MAX_TAGS, max(MIN_TAGS, len(tags)))]

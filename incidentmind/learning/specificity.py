@@ -25,6 +25,7 @@ really regular regularly reliability reliable remember resilience resilient reso
 risk risky robust root run safe safety save simple solve sometimes soon sooner stability stable stakeholder stay stuff
 success sure take team teamwork test testing thing think thorough thoroughly training try trust understand up use
 useful usually valuable verify vital watch way well whenever work worked your again other them those out how why
+back date kept large message off read safer small
 """
 # Parts that every system has. They say something only beside other words.
 _BROAD = """

@@ -9,6 +9,7 @@ from incidentmind.model.events import Payload
 
 ID_PREFIX = "INS-"
 PERSON, OUTCOMES, LLM = "person", "outcomes", "llm"  # who worded it
+SHOWN_FROM = 0.7  # the confidence from which a report shows one
 
 
 class InsightType(StrEnum):

@@ -13,7 +13,7 @@ from incidentmind.memory.store import Memory
 from incidentmind.model.base import Record
 from incidentmind.model.events import Event, Withdrawn
 from incidentmind.model.incident import fold_text
-from incidentmind.model.insight import ID_PREFIX, LLM, PERSON, Insight, InsightType, Lesson, insight_id
+from incidentmind.model.insight import ID_PREFIX, LLM, PERSON, SHOWN_FROM, Insight, InsightType, Lesson, insight_id
 from incidentmind.workflows.receipts import ConfirmReceipt, InsightReceipt
 
 
@@ -49,7 +49,10 @@ def add(
         receipt.warnings.append(
             'This constraint names no action, as "never restart ledger-db" does, so it skips no fix.'
         )
-    if len({tag.casefold() for tag in tags}) > MAX_TAGS:
+    if insight.confidence < SHOWN_FROM:
+        still = ", though it still skips what it forbids" if receipt.forbids else ""
+        receipt.warnings.append(f"Reports show an insight from confidence {SHOWN_FROM}, so not this one{still}.")
+    if len({part.strip().casefold() for tag in tags for part in tag.split(",")}) > MAX_TAGS:
         receipt.warnings.append(f"Only the first {MAX_TAGS} tags are kept.")
     return receipt
 
@@ -83,7 +86,7 @@ def remove(memory: Memory, typed_id: str) -> InsightReceipt:
 
 
 def learn_from(memory: Memory, receipt: ConfirmReceipt, after: Aftermath, typed_lesson: str | None) -> None:
-    """Store a confirmation's lesson, in place of the one derived from this person's last. Call it in the transaction."""
+    """Store a confirmation's lesson, in place of the one derived from this person's last. Call it in a transaction."""
     lesson = None
     if typed_lesson and typed_lesson.strip():
         try:

@@ -19,6 +19,15 @@ def texts(entries):
     return [entry["text"] for entry in entries]
 
 
+def test_a_failed_fix_does_not_come_back_from_the_catalog_with_a_proviso(cli):
+    evidence = {"error": "upstream returned HTTP 503", "title": "5xx ratio above 5%"}
+    assert "Roll back checkout if it was just deployed" in [
+        fix["text"] for fix in cli.investigate("A", **evidence)["fixes"]
+    ]
+    cli.json("mark-failed", "A", "kubectl rollout undo deploy/checkout")
+    assert not [fix for fix in cli.investigate("B", **evidence)["fixes"] if "Roll back" in fix["text"]]
+
+
 def test_a_first_incident_names_connection_exhaustion_from_the_catalog(cli):
     report = cli.json("investigate", *FULL_INCIDENT)
     first = report["hypotheses"][0]

@@ -43,11 +43,11 @@ def read_prose(tokens: list[str]) -> Reading | None:
 
 
 def without_reason(tokens: list[str]) -> list[str] | None:
-    """The words before "to clear stale connections"; None if the reason hides a second action."""
+    """The words before "to clear stale connections" or "if it is down"; None if that hides a second action."""
     for at, token in enumerate(tokens[1:], 1):
         is_purpose = token == "to" and not known.PURPOSES.isdisjoint(tokens[at + 1 : at + 2])
         if token in known.REASONS or is_purpose or tokens[at : at + 3] == ["in", "order", "to"]:
-            joined = next((index for index in range(at, len(tokens)) if tokens[index] in BREAKS), len(tokens))
+            joined = next((index for index in range(at + 1, len(tokens)) if tokens[index] in BREAKS), len(tokens))
             return None if find_verbs(tokens[joined:]) else tokens[: at - (tokens[at - 1] == ",")]
     return tokens
 

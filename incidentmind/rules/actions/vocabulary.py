@@ -86,7 +86,7 @@ SENTENCE_ENDS = words(". ; ! ? | && || : but")
 CONDITIONALS = words(
     "if unless until when whenever while during before after once except rather than above below beyond"
 )
-REASONS = words("because so since which due as")
+REASONS = words("because so since which due as if")
 PURPOSES = words("""clear free release get fix stop recover restore relieve handle absorb pick force reset avoid prevent
     make let allow mitigate resolve unblock reduce cope keep bring apply ease address reclaim refresh give see meet
     flush drop shed break deal remove undo reload kill drain increase lower""")

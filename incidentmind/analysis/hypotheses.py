@@ -28,6 +28,7 @@ UNSEEN_FIT = 0.62  # how well "something that memory has not seen" always fits
 SINGLE_DOUBT = 0.25  # the chance that one precedent misleads; it shrinks with each further one
 ELSEWHERE_SHARE = 0.5
 WEAKEST_MATCH = 0.15
+SYMPTOMS_ONLY = 0.31  # a match on general symptoms stays below this, however many agree
 BARE_EVIDENCE_STRENGTH = 0.1
 DOUBTED_AFTER = 2  # failed fixes
 DOUBTED_SHARE = 0.4
@@ -49,7 +50,7 @@ def form_hypotheses(case: Case) -> list[Candidate]:
     candidates += _from_evidence(case, candidates)
     # A remembered cause that barely fits gives way to a clear match in the catalog.
     candidates.sort(key=lambda candidate: -_standing(candidate))
-    candidates = _after_failures(case, candidates)[:MAX_HYPOTHESES]
+    candidates = _after_failures(case, _without_restatements(case, candidates))[:MAX_HYPOTHESES]
     ceiling = 1.0
     for candidate, following in zip(candidates, [*candidates[1:], None], strict=False):
         hypothesis = candidate.hypothesis
@@ -67,6 +68,18 @@ def form_hypotheses(case: Case) -> list[Candidate]:
 
 def _standing(candidate: Candidate) -> float:
     return candidate.profile.fit if candidate.profile else candidate.strength * 1.4
+
+
+def _without_restatements(case: Case, candidates: list[Candidate]) -> list[Candidate]:
+    """That requests fail is no rival to the reason why they do, until that reason is in doubt."""
+    doubted = _doubted_causes(case)
+    if all(_restates(each) or cause_key(each.hypothesis.cause) in doubted for each in candidates[:1]):
+        return candidates
+    return [each for each in candidates if not _restates(each)]
+
+
+def _restates(candidate: Candidate) -> bool:
+    return candidate.profile is None and candidate.match is not None and candidate.match.strength < SYMPTOMS_ONLY
 
 
 def _from_memory(case: Case) -> Iterator[Candidate]:

@@ -17,7 +17,7 @@ class Sense(Enum):
 
 _WORDS = {
     "success": "availability available success successful succeeded up healthy ready apdex hit hits",
-    "failure": "error errors err errs fail failed failure failures fault faults 5xx timeout timeouts exceptions rejected",
+    "failure": "error errors err fail failed failure failures fault faults 5xx timeout timeouts exceptions rejected",
     "delay": "latency duration delay rt rtt mrt lat elapsed p50 p75 p90 p95 p99 p999 took responsetime",
     "outbound": "client upstream outbound outgoing egress dependency downstream backend",
     "traffic": "requests request req reqs rps qps tps throughput workload ops invocations calls traffic",

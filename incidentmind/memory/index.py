@@ -154,7 +154,7 @@ def _count_pointers(database: Database, incident: Incident, change: int) -> None
     """For each fact: how strongly it has pointed in all, and how often the culprit was there."""
     culprit = (incident.culprit or "").casefold()
     pointed: Counter[int] = Counter()
-    hit = set()
+    hit: set[int] = set()
     for fact in incident.signature.facts:
         for *keys, place in pointer_terms(fact):
             pointed.update(dict.fromkeys(keys, 1 + round(POINTING_SCALE * fact.pointing)))

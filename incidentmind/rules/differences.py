@@ -9,6 +9,7 @@ from incidentmind.rules.applicability import Today
 SHOWN_FACTS = 2
 SHOWN_CONDITIONS = 4
 FACT_LENGTH = 100
+FLEETING = ("pod", "instance")  # labels that change with every deploy
 SAME_MESSAGE_OVERLAP = 0.9
 
 
@@ -45,6 +46,6 @@ def _changed_conditions(today: Today, past: Incident, given: set[str]) -> list[s
     for key in sorted(past.conditions, key=lambda key: key not in given):
         then, now = past.conditions[key], today.conditions.get(key)
         # A measured value is never quite the same twice, and the metrics are compared as evidence.
-        if now != then and (key in given or (now is not None and isinstance(then, str))):
+        if now != then and (key in given or (now is not None and isinstance(then, str) and key not in FLEETING)):
             changed.append(f"{key}: {show_value(then)} then, {'not known' if now is None else show_value(now)} now")
     return changed

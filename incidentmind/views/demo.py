@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from incidentmind.views import receipts
+from incidentmind.views import receipts, why
 from incidentmind.views.history import historical_memory
 from incidentmind.views.report import findings, fix_list, skipped_list, verdict
 from incidentmind.views.style import command, section, text
@@ -36,6 +36,8 @@ def _result(scene: Scene) -> list[RenderableType]:
         return [receipts.outcome(scene.outcome)]
     if scene.confirmation:
         return [receipts.confirmation(scene.confirmation)]
+    if scene.trail:
+        return [why.trail(scene.trail)]
     report = scene.report
     if report is None:
         return []

@@ -1,9 +1,11 @@
 """The screen of `eval`."""
 
+from collections.abc import Iterable, Sequence
+
 from rich.console import Group, RenderableType
 
 from incidentmind.model.words import counted
-from incidentmind.views.style import FAINT, GOOD, section, table, text
+from incidentmind.views.style import FAINT, GOOD, Part, section, table, text
 from incidentmind.workflows.evaluation import Evaluation
 
 MEANINGS = {
@@ -27,11 +29,11 @@ def evaluation(result: Evaluation) -> RenderableType:
     sides = {"Memory on": result, "Memory off": result.without_memory}
     if result.without_llm:
         sides["No model"] = result.without_llm
-    figures = (
+    figures: Iterable[Sequence[Part]] = (
         (name, *(_share(getattr(side, name)) for side in sides.values()), (meaning, FAINT))
         for name, meaning in MEANINGS.items()
     )
-    curve = (
+    curve: Iterable[Sequence[Part]] = (
         (
             f"{point.first}-{point.last}",
             *map(_share, (point.top1, point.top1_without_memory, point.kind)),

@@ -41,7 +41,7 @@ def _patterns(report: Report, cited: set[str]) -> Iterator[tuple[str, Renderable
     for pattern in shown:
         yield pattern.id, _pattern(pattern)
     if logs.events:
-        more = f"; {len(loud) - len(shown)} more patterns in --json" if len(loud) > len(shown) else ""
+        more = f"; {counted(len(loud) - len(shown), 'more pattern')} in --json" if len(loud) > len(shown) else ""
         yield "", text(f"{counted(logs.events, 'log event')}, {counted(logs.error_events, 'error')}{more}", style=FAINT)
 
 

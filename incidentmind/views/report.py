@@ -1,6 +1,7 @@
 """The screen of `investigate`: the verdict, now beside before, the fixes, and what to type next."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -108,13 +109,19 @@ def hypothesis_list(hypotheses: Sequence[Hypothesis], first: int = 1) -> Rendera
 
 
 def fix_list(fixes: Sequence[Fix]) -> RenderableType:
-    return hanging((text((f"{fix.rank}.", "bold")), _fix(fix)) for fix in fixes)
+    """Advice with no history stands under one line that says where it is from."""
+    parts: list[RenderableType] = []
+    for source, run in groupby(fixes, key=lambda fix: fix.source):
+        if told := _SOURCES.get(source):
+            parts.append(text(f"{told.capitalize()}:", style=FAINT))
+        parts.append(hanging((text((f"{fix.rank}.", "bold")), _fix(fix)) for fix in run))
+    return Group(*parts)
 
 
 def _fix(fix: Fix) -> RenderableType:
     notes = [text(note, style=WARY if fix.transfer != "transferable" else FAINT) for note in fix.notes]
     if fix.source is not Origin.MEMORY:
-        return Group(text(fix.text, (f" ({_SOURCES[fix.source]})", FAINT)), *notes)
+        return Group(text(fix.text), *notes)
     record = f"worked on {listed(fix.incidents, shown=5)}" + (f", failed {fix.failed}x" if fix.failed else "")
     facts = (record, f"confidence {fix.confidence:.2f}", toned(fix.transfer or ""), toned(fix.governance))
     return Group(text((fix.text, "bold")), joined(facts), *notes)

@@ -18,6 +18,7 @@ from incidentmind.model.request import Request
 from incidentmind.workflows import feedback
 from incidentmind.workflows.investigation import investigate
 from incidentmind.workflows.receipts import ConfirmReceipt, OutcomeReceipt
+from incidentmind.workflows.why import Trail, why
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the samples inside the package. In a checkout they stand beside it.
@@ -45,6 +46,7 @@ class Scene(Record):
     report: Report | None = None
     outcome: OutcomeReceipt | None = None
     confirmation: ConfirmReceipt | None = None
+    trail: Trail | None = None
 
 
 class Story(Record):
@@ -63,6 +65,8 @@ def _play(move: Move, context: Context) -> Scene:
     if move.do == "investigate":
         return Scene(move=move, report=investigate(_request(move), context))
     with Memory.open(context) as memory:
+        if move.do == "why":
+            return Scene(move=move, trail=why(memory, move.id))
         if move.do == "mark-failed":
             failure = feedback.record_outcome(memory, move.id, move.fix, Result.FAILED, reason=move.reason)
             return Scene(move=move, outcome=failure)

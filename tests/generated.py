@@ -31,6 +31,8 @@ def files():
         ROOT / "completions" / name: get_completion_script(prog_name=PROGRAM, complete_var=variable, shell=shell) + "\n"
         for shell, name in SCRIPTS.items()
     }
+    # Loaded from fpath, the file runs as the first completion, which would otherwise come up empty.
+    scripts[ROOT / "completions" / SCRIPTS["zsh"]] += f"[[ $funcstack[1] != _{PROGRAM} ]] || _{PROGRAM}_completion\n"
     return {**scripts, ROOT / "docs" / "commands.md": reference()}
 
 

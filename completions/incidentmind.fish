@@ -1,0 +1,1 @@
+complete --command incidentmind --no-files --arguments "(env _INCIDENTMIND_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=get-args _TYPER_COMPLETE_ARGS=(commandline -cp) incidentmind)" --condition "env _INCIDENTMIND_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=is-args _TYPER_COMPLETE_ARGS=(commandline -cp) incidentmind"

@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
+from typing import ClassVar
 
 from incidentmind.config.file import suggestion
 from incidentmind.errors import InputError, NotFoundError
@@ -35,6 +37,22 @@ class Hit(Record):
     text: str
     score: float
     service: str | None = None
+
+
+@dataclass(frozen=True)
+class Filters:
+    """What a search is narrowed to. Every tag must match."""
+
+    service: str | None = None
+    tags: Sequence[str] = ()
+    entry_type: EntryType | None = None
+
+    SQL: ClassVar[str] = """(?1 IS NULL OR entries.service = ?1 COLLATE NOCASE) AND (?2 IS NULL OR entries.type = ?2)
+        AND NOT EXISTS (SELECT value FROM json_each(?3) EXCEPT SELECT value FROM json_each(entries.tags))"""
+
+    @property
+    def parameters(self) -> tuple[str | None, str | None, str]:
+        return self.service, self.entry_type, json.dumps([tag.casefold() for tag in self.tags])
 
 
 class Listed(Record):
@@ -102,29 +120,25 @@ def list_incidents(memory: Memory, status: Status | None, service: str | None, l
     )
 
 
-def search(
-    memory: Memory,
-    query: str,
-    *,
-    service: str | None = None,
-    tags: Sequence[str] = (),
-    entry_type: EntryType | None = None,
-    limit: int = 10,
-) -> list[Hit]:
-    """By keyword, best first. Every word is quoted, so nothing typed is search syntax."""
-    words = list(dict.fromkeys(re.findall(r"[^\W_]+", query.casefold())))
-    if any(map(telling_words, words)):  # else "the" and "error" would match everything
-        words = [word for word in words if telling_words(word) or not word.isalpha()]
+def search(memory: Memory, query: str, filters: Filters, limit: int, *, verbatim: bool = False) -> list[Hit]:
+    """By keyword, best first; with `verbatim`, only what has the query's words in a row, as in a pasted error.
+
+    Every word is quoted, so nothing typed is search syntax.
+    """
+    words = re.findall(r"[^\W_]+", query.casefold())
     if not words:
         return []
+    if verbatim:
+        match = f'"{" ".join(words[:MAX_QUERY_WORDS])}"'
+    else:
+        if any(map(telling_words, words)):  # else "the" and "error" would match everything
+            words = [word for word in words if telling_words(word) or not word.isalpha()]
+        match = " OR ".join(f'"{word}"' for word in list(dict.fromkeys(words))[:MAX_QUERY_WORDS])
     rows = memory.database.rows(
-        """SELECT id, type, entries.text, service, -bm25(entry_words, 3, 1) AS score
+        f"""SELECT id, type, entries.text, service, -bm25(entry_words, 3, 1) AS score
         FROM entry_words JOIN entries ON num = entry_words.rowid
-        WHERE entry_words MATCH ?1 AND (?2 IS NULL OR service = ?2 COLLATE NOCASE) AND (?3 IS NULL OR type = ?3)
-          AND NOT EXISTS (SELECT value FROM json_each(?4) EXCEPT SELECT value FROM json_each(tags))
-        ORDER BY score DESC, num DESC LIMIT ?5""",
-        " OR ".join(f'"{word}"' for word in words[:MAX_QUERY_WORDS]),
-        *(service, entry_type, json.dumps([tag.casefold() for tag in tags]), min(limit, MAX_ROWS)),
+        WHERE entry_words MATCH ?4 AND {Filters.SQL} ORDER BY score DESC, num DESC LIMIT ?5""",
+        *(*filters.parameters, match, min(limit, MAX_ROWS)),
     )
     return [
         Hit(id=id_, type=kind, text=text, service=place, score=round(score / rows[0][-1], 3))

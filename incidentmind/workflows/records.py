@@ -1,16 +1,30 @@
 """Reading memory: `show` and `recall`."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import islice
 
 from pydantic import Field
 
 from incidentmind.evidence import typed
-from incidentmind.memory.lookup import EntryType, Hit, find_incident, search
+from incidentmind.memory.fusion import Ranking, fuse
+from incidentmind.memory.lookup import MAX_ROWS, EntryType, Filters, Hit, find_incident, search
+from incidentmind.memory.meaning import Meaning
 from incidentmind.memory.store import Memory
 from incidentmind.model.base import Record
 from incidentmind.model.events import Event
 from incidentmind.model.incident import Incident
 from incidentmind.model.report import Report, Step
+from incidentmind.model.words import counted, overlap
+from incidentmind.tracing import Done, Trace, empty, ok, skipped
+
+# An error's own text outranks any likeness. Odd words in common only settle near ties.
+VERBATIM_WEIGHT = 1.0
+MEANING_WEIGHT = 1.0
+KEYWORD_WEIGHT = 0.2
+LEAST_COVERAGE = 0.05
+RELATED_FROM = 0.25  # cosine
+FUSED_DEPTH = 50
 
 
 class Dossier(Record):
@@ -37,5 +51,34 @@ def recall(
     memory: Memory, query: str, *, service: str | None, tags: Sequence[str], entry_type: EntryType | None, limit: int
 ) -> Recalled:
     query = typed.note(query, "The query")
-    service, tags = typed.name(service, "--service"), [typed.note(tag, "--tag") for tag in tags]
-    return Recalled(results=search(memory, query, service=service, tags=tags, entry_type=entry_type, limit=limit))
+    filters = Filters(typed.name(service, "--service"), [typed.note(tag, "--tag") for tag in tags], entry_type)
+    depth, trace = max(limit, FUSED_DEPTH), Trace()
+    # Each way of searching that goes by meaning adds a ranking here. One that fails costs a warning.
+    by_meaning: list[Ranking] = []
+    trace.run("meaning", partial(_search_by_meaning, memory, query, filters, depth, by_meaning, trace))
+    results = search(memory, query, filters, depth)
+    if by_meaning:
+        verbatim = Ranking(search(memory, query, filters, depth, verbatim=True), VERBATIM_WEIGHT)
+        results = fuse([verbatim, Ranking(_by_coverage(results, query), KEYWORD_WEIGHT), *by_meaning], limit)
+    return Recalled(results=results[:limit], trace=trace.steps, warnings=trace.warnings)
+
+
+def _by_coverage(hits: list[Hit], query: str) -> list[Hit]:
+    """Keyword search always has a best hit, even where that shares one stray word with the query."""
+    return [
+        hit.model_copy(update={"score": hit.score * max(overlap(query, hit.text) ** 2, LEAST_COVERAGE)}) for hit in hits
+    ]
+
+
+def _search_by_meaning(
+    memory: Memory, query: str, filters: Filters, depth: int, rankings: list[Ranking], trace: Trace
+) -> Done:
+    if not memory.context.settings.recall.semantic:
+        return skipped("recall.semantic is off")
+    meaning = Meaning(memory)
+    nearest = meaning.nearest([query], RELATED_FROM, filters)
+    hits = [near.hit for near in islice(nearest, min(depth, MAX_ROWS))]
+    rankings.append(Ranking(hits, MEANING_WEIGHT))
+    if backlog := meaning.backlog():
+        trace.warnings.append(f"meaning: {backlog}.")
+    return ok(counted(len(hits), "hit")) if hits else empty("nothing means the same")

@@ -2,6 +2,7 @@
 
 from incidentmind.analysis.case import Case
 from incidentmind.analysis.reporting import report_of
+from incidentmind.analysis.team import share
 from incidentmind.errors import StorageError
 from incidentmind.memory.lookup import LAST, open_incident_for
 from incidentmind.memory.shown import remember_shown
@@ -31,7 +32,8 @@ def record(case: Case) -> Done:
             _write_look(case, memory, report_of(case))
     except StorageError as error:
         raise StorageError(f"This incident could not be recorded. {error.message}", error.hint) from error
-    return ok(f"opened {case.header.id}" if is_new else f"a new look at {case.header.id}")
+    recorded = f"opened {case.header.id}" if is_new else f"a new look at {case.header.id}"
+    return ok("; ".join(filter(None, (recorded, share(case)))))
 
 
 def _open(case: Case, memory: Memory) -> bool:

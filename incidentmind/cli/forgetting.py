@@ -39,6 +39,8 @@ def reset(
 ) -> None:
     """Erase the incidents whose id starts with a prefix, and all that is derived from them. There is no undo.
 
+    With a team's server, they are erased there too, and for every teammate.
+
     \b
     Example:
       incidentmind reset --prefix CI- --yes
@@ -48,8 +50,11 @@ def reset(
         receipt = forgetting.preview_reset(memory, prefix)
         if receipt.incidents and not dry_run:
             if not yes and not session.as_json:
+                session.warn(receipt.warnings)
+                receipt.warnings = []
                 session.show(views.reset(receipt))
-            session.require_approval(f"Erase {counted(len(receipt.incidents), 'incident')} for good?", yes)
+            where = ", here and for the whole team" if receipt.server else ""
+            session.require_approval(f"Erase {counted(len(receipt.incidents), 'incident')} for good{where}?", yes)
             with session.progress("Erasing"):
                 receipt = forgetting.reset(memory, receipt)
     session.emit(receipt, views.reset)

@@ -12,10 +12,11 @@ import typer
 
 from incidentmind.cli.failures import SCHEMA
 from incidentmind.config.context import Context
-from incidentmind.errors import RefusedError
+from incidentmind.errors import IncidentMindError, RefusedError
 from incidentmind.evidence.redaction import plain
 from incidentmind.memory.store import Memory
 from incidentmind.model.base import Record
+from incidentmind.model.report import Step, StepStatus
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -29,6 +30,8 @@ class Session:
         shared = ctx.find_root().obj
         self.workspace: str | None = shared["workspace"] if workspace is None else workspace
         self.as_json: bool = as_json or shared["as_json"]
+        self._unsettled: Memory | None = None  # open, and its events not yet offered to the team
+        self._team: Step | None = None  # how that went
 
     @cached_property
     def context(self) -> Context:
@@ -36,11 +39,38 @@ class Session:
         self.warn(context.typos)
         return context
 
-    def memory(self, *, create: bool = False) -> Memory:
-        return Memory.open(self.context, create=create)
+    @contextmanager
+    def memory(self, *, create: bool = False) -> Iterator[Memory]:
+        """With a team's server, teammates' events are pulled first, and whatever is written is pushed after."""
+        with Memory.open(self.context, create=create or bool(self.context.settings.hindsight.url)) as memory:
+            if memory.team:
+                with self.progress("Asking the team's server"):
+                    self._team, self._unsettled = memory.team.pulled, memory
+            try:
+                yield memory
+                self._share()
+            except (IncidentMindError, typer.Exit):
+                self._share()  # a fix that ran and failed is an outcome too
+                raise
+            finally:
+                self._unsettled = None
+
+    def _share(self) -> None:
+        memory, self._unsettled = self._unsettled, None
+        if memory and memory.team:
+            self._team = memory.team.push(self.progress) or self._team
+            self.warn(memory.team.take_warnings())
+            if self._team and self._team.status is StepStatus.FAILED:
+                self.warn([f"team: {self._team.detail}"])
 
     def emit(self, result: R, view: Callable[[R], "RenderableType"], **extra: Any) -> None:
-        """The result as JSON or as a screen, and its warnings on standard error."""
+        """The result as JSON or as a screen, and its warnings on standard error.
+
+        A result with a `team` field learns there whether the command reached the team's server.
+        """
+        self._share()
+        if self._team and "team" in type(result).model_fields:
+            result = result.model_copy(update={"team": self._team})
         self.warn(getattr(result, "warnings", ()))
         if self.as_json:
             self.write(json.dumps({"schema": SCHEMA, **result.model_dump(mode="json"), **extra}) + "\n")

@@ -21,6 +21,11 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "CREATE INDEX events_by_incident ON events (incident, type)",
         "CREATE INDEX events_by_clock ON events (clock)",
         "CREATE TABLE local (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        # What a team's bank was last seen to hold: memory/team/ledger.py.
+        """CREATE TABLE shared (
+            bank TEXT, document TEXT, stamp INTEGER NOT NULL, problem TEXT, PRIMARY KEY (bank, document)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX shared_by_stamp ON shared (bank, stamp)",
     ),
 ]
 

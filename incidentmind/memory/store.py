@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 
@@ -20,6 +21,10 @@ from incidentmind.model.events import MAX_CLOCK, Erased, Event, Payload
 from incidentmind.model.incident import Incident
 from incidentmind.model.report import Decided, Forecast
 
+if TYPE_CHECKING:
+    from incidentmind.memory.team.sync import Team
+
+IDS_PER_TOMBSTONE = 500  # keeps each one small enough for a team's server
 SHOWN = "shown:"  # the prefix of local keys that hold the report last shown for an incident
 _AMONG = "(SELECT value FROM json_each(?))"
 
@@ -32,6 +37,7 @@ class Memory:
     def __init__(self, context: Context, path: Path | None) -> None:
         self.context = context
         self.database = Database(path)
+        self._written: list[str] = []  # the ids of the events that this command added
         try:
             if self.local("index") != index.INDEX_VERSION:
                 self._update_indexes()
@@ -48,7 +54,18 @@ class Memory:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if team := vars(self).get("team"):
+            team.close()
         self.database.close()
+
+    @cached_property
+    def team(self) -> "Team | None":
+        """The team's server, if one is configured. A memory with no file is never shared."""
+        if not self.context.settings.hindsight.url or self.database.path is None:
+            return None
+        from incidentmind.memory.team.sync import Team
+
+        return Team(self)
 
     def transaction(self) -> AbstractContextManager[None]:
         return self.database.transaction()
@@ -89,7 +106,7 @@ class Memory:
             for clock, entry in enumerate(entries, latest + 1)
         ]
 
-    def merge(self, events: Iterable[Event]) -> list[Event]:
+    def merge(self, events: Iterable[Event], *, is_pulled: bool = False) -> list[Event]:
         """Add the events that are new here, and return them. Repeats and erased events are passed over."""
         arrivals = {event.id: event for event in events}
         with self.transaction():
@@ -103,7 +120,40 @@ class Memory:
                 before = self._events_of(key)
                 self._insert(group)
                 self._reindex(key, before, [*before, *group])
+        if not is_pulled:
+            self._written += [event.id for event in fresh]
         return fresh
+
+    def erase(self, ids: Sequence[str]) -> None:
+        """Delete these events for good, here and for the team. `scrub` then removes what is left of their text."""
+        batches = (ids[start : start + IDS_PER_TOMBSTONE] for start in range(0, len(ids), IDS_PER_TOMBSTONE))
+        self.record(None, *(Erased(events=list(batch)) for batch in batches))
+
+    def derived_from(self, incidents: Iterable[str]) -> list[str]:
+        """The ids of their own events, and of those of other incidents that repeat their text."""
+        keys = json.dumps(list(map(key_of, incidents)))
+        return self.database.column(
+            f"SELECT id FROM events WHERE incident IN {_AMONG}"
+            f" UNION SELECT event FROM citations WHERE incident IN {_AMONG}",
+            *(keys, keys),
+        )
+
+    def worked_on(self) -> dict[str, str]:
+        """The type, by id, of each event that this command wrote, and of the rest of their incidents' events."""
+        written = json.dumps(self._written)
+        rows = self.database.rows(
+            f"SELECT id, type FROM events WHERE id IN {_AMONG}"
+            f" OR incident IN (SELECT incident FROM events WHERE id IN {_AMONG})",
+            *(written, written),
+        )
+        return dict(rows)
+
+    def events_named(self, ids: Iterable[str]) -> list[Event]:
+        """Those that are here, in order of arrival."""
+        bodies = self.database.column(
+            f"SELECT body FROM events WHERE id IN {_AMONG} ORDER BY seq", json.dumps(list(ids))
+        )
+        return [self._parse(body) for body in bodies]
 
     def events(self, incident: str | None) -> list[Event]:
         """The whole trail of one incident, or with None, the workspace's own events. In logical order."""

@@ -1,7 +1,5 @@
 """Taking things back: `unlearn` withdraws and keeps the trail, `reset` erases."""
 
-import json
-
 from incidentmind.config.file import suggestion
 from incidentmind.errors import InputError, NotFoundError
 from incidentmind.evidence import typed
@@ -10,14 +8,14 @@ from incidentmind.learning.review import Review
 from incidentmind.memory.fold import payloads, standing
 from incidentmind.memory.lookup import find_incident, ids_starting_with
 from incidentmind.memory.store import Memory, key_of
-from incidentmind.model.events import Confirmed, Erased, Event, Linked, Tried, Withdrawn
+from incidentmind.model.events import Confirmed, Event, Linked, Tried, Withdrawn
 from incidentmind.model.incident import Incident
 from incidentmind.model.insight import Lesson
+from incidentmind.model.report import StepStatus
 from incidentmind.rules.actions import parse_fix
 from incidentmind.workflows.feedback import fix_named
 from incidentmind.workflows.receipts import LinkReceipt, ResetReceipt, UnlearnReceipt
 
-IDS_PER_TOMBSTONE = 500  # keeps each one small enough for a team's server
 LEARNED = frozenset(kind.event_type for kind in (Tried, Confirmed, Lesson))
 
 
@@ -59,27 +57,31 @@ def preview_reset(memory: Memory, prefix: str) -> ResetReceipt:
     if not prefix.strip():
         raise InputError("--prefix is empty, which would erase everything.", "Give the start of the ids, such as CI-.")
     prefix = typed.note(prefix, "--prefix") if prefix == prefix.strip() else prefix
-    incidents = ids_starting_with(memory, prefix)[::-1]
-    return ResetReceipt(prefix=prefix, incidents=incidents, events=len(_derived_from(memory, incidents)))
+    incidents = [*ids_starting_with(memory, prefix)[::-1], *_unopened(memory, prefix)]
+    receipt = ResetReceipt(prefix=prefix, incidents=incidents, events=len(memory.derived_from(incidents)))
+    if team := memory.team:
+        receipt.server = team.address
+        if team.pulled.status is StepStatus.FAILED:
+            receipt.warnings.append("The team's latest is not here, so incidents that only they hold are not covered.")
+    return receipt
+
+
+def _unopened(memory: Memory, prefix: str) -> list[str]:
+    """Ids that have events but no opening, as when a teammate wrote to an incident while it was being erased."""
+    return memory.database.column(
+        "SELECT json_extract(body, '$.incident') FROM events WHERE substr(incident, 1, length(?1)) = ?1"
+        " AND incident NOT IN (SELECT key FROM incidents) GROUP BY incident",
+        key_of(prefix),
+    )
 
 
 def reset(memory: Memory, preview: ResetReceipt) -> ResetReceipt:
     """Erase exactly the incidents that the preview showed."""
     with memory.transaction():
-        ids = _derived_from(memory, preview.incidents)
-        batches = [ids[start : start + IDS_PER_TOMBSTONE] for start in range(0, len(ids), IDS_PER_TOMBSTONE)]
-        memory.record(None, *(Erased(events=batch) for batch in batches))
+        ids = memory.derived_from(preview.incidents)
+        memory.erase(ids)
     memory.scrub()
     return preview.model_copy(update={"erased": True, "events": len(ids)})
-
-
-def _derived_from(memory: Memory, incidents: list[str]) -> list[str]:
-    """Their own events, and those of other incidents that repeat their text."""
-    return memory.database.column(
-        "SELECT id FROM events WHERE incident IN (SELECT value FROM json_each(?1))"
-        " UNION SELECT event FROM citations WHERE incident IN (SELECT value FROM json_each(?1))",
-        json.dumps([key_of(incident) for incident in incidents]),
-    )
 
 
 def link(memory: Memory, fix: str, same_as: str, *, undo: bool = False) -> LinkReceipt:

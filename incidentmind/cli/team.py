@@ -1,0 +1,41 @@
+from typing import Annotated
+
+import typer
+
+from incidentmind.cli.options import Json, Workspace
+from incidentmind.cli.session import Session
+from incidentmind.views import team as views
+from incidentmind.workflows import reflection, team
+
+
+def sync(ctx: typer.Context, workspace: Workspace = None, as_json: Json = False) -> None:
+    """Compare this memory with the team's server in full, and bring both into step.
+
+    Other commands share as they go. This is for after a large import or a lost bank. It can be interrupted.
+
+    \b
+    Example:
+      incidentmind sync
+    """
+    session = Session(ctx, workspace, as_json)
+    session.emit(team.sync(session.context, session.progress), views.synced)
+
+
+def reflect(
+    ctx: typer.Context,
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="In plain words.")],
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Ask a question of the whole history: which causes recur, and what works and fails for them.
+
+    If the team's server has a language model, it answers too, and its sources are checked against the record.
+
+    \b
+    Example:
+      incidentmind reflect "What keeps breaking checkout?"
+    """
+    session = Session(ctx, workspace, as_json)
+    with session.memory() as memory, session.progress("Reflecting"):
+        found = reflection.reflect(memory, question)
+    session.emit(found, views.reflection)

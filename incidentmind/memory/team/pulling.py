@@ -1,0 +1,118 @@
+"""Brings in what the bank holds and this memory lacks.
+
+A cursor would miss documents, since they do not become visible in the order of their stamps, and deletions leave
+no trace. So the newest are listed, the older are only counted, and a span whose count differs from the ledger's is
+halved until it is small enough to list. With nothing new that is two requests, and a pull that is cut short resumes.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from incidentmind.evidence.redaction import redact
+from incidentmind.memory.fold import payloads
+from incidentmind.memory.store import Memory
+from incidentmind.memory.team.client import Bank, Listed, Pace, Window
+from incidentmind.memory.team.documents import UnreadableError, event_in
+from incidentmind.memory.team.ledger import Ledger, PassedOver
+from incidentmind.model.events import Erased, Event, Opened
+from incidentmind.model.words import shorten
+
+NEWEST = 8  # known documents that are listed again each time
+PAGE = 200
+SHOWN_ID_LENGTH = 80
+
+Advance = Callable[[int], None]
+
+
+@dataclass
+class Pull:
+    memory: Memory
+    bank: Bank
+    ledger: Ledger
+    events: int = 0
+    has_erased: bool = False
+    passed_over: dict[str, PassedOver] = field(default_factory=dict)
+
+    def changes(self, pace: Pace) -> None:
+        older = self.newest(pace)
+        if older.end:
+            self._compare(older, pace)
+
+    def newest(self, pace: Pace) -> Window:
+        """List the bank's latest documents, and return the span that is left."""
+        since = self.ledger.stamp_at(Window(), NEWEST)
+        self._list(Window(start=since), pace)
+        return Window(end=since)
+
+    def everything(self, pace: Pace, advance: Advance = lambda _: None) -> None:
+        """Read every document again. They are merged oldest first, as they were written."""
+        known, found = self.ledger.stamps(Window()), {}
+        try:
+            for page in self._pages(Window(), pace):
+                found.update({listed.id: listed for listed in page})
+        finally:
+            documents = sorted(found.values(), key=lambda listed: listed.updated_at)
+            for start in range(0, len(documents), PAGE):
+                self._take(documents[start : start + PAGE])
+                advance(len(documents[start : start + PAGE]))
+        self.ledger.strike(known.keys() - found.keys())
+
+    def _compare(self, window: Window, pace: Pace) -> None:
+        ours = self.ledger.count(window)
+        if ours == self.bank.documents(window, pace, limit=0).total:
+            return
+        middle = self.ledger.stamp_at(window, ours // 2)
+        if ours <= PAGE or not self.ledger.count(Window(window.start, middle)):
+            self._list(window, pace)
+        else:
+            self._compare(Window(middle, window.end), pace)
+            self._compare(Window(window.start, middle), pace)
+
+    def _list(self, window: Window, pace: Pace) -> None:
+        known, found = self.ledger.stamps(window), set()
+        for page in self._pages(window, pace):
+            found.update(listed.id for listed in page)
+            self._take([listed for listed in reversed(page) if known.get(listed.id) != listed.updated_at])
+        self.ledger.strike(known.keys() - found)
+
+    def _pages(self, window: Window, pace: Pace) -> Iterator[list[Listed]]:
+        offset = 0
+        while True:
+            page = self.bank.documents(window, pace, limit=PAGE, offset=offset)
+            yield page.items
+            offset += len(page.items)
+            if not page.items or offset >= page.total:
+                return
+
+    def _take(self, documents: Sequence[Listed]) -> None:
+        events, seen = [], []
+        for listed in documents:
+            problem = None
+            try:
+                events.append(event_in(listed.id, listed.document_metadata))
+            except UnreadableError as error:
+                problem = str(error)
+                shown = shorten(redact(listed.id), SHOWN_ID_LENGTH)
+                self.passed_over[listed.id] = PassedOver(document=shown, reason=problem)
+            seen.append((listed, problem))
+        if seen:
+            with self.memory.transaction():
+                self.ledger.note(seen)
+                self._merge(events)
+
+    def _merge(self, events: list[Event]) -> None:
+        doomed = self.memory.events_named([each for _, erased in payloads(events, Erased) for each in erased.events])
+        late = self._written_meanwhile(doomed)
+        self.events += len(self.memory.merge(events, is_pulled=True))
+        if late := [event.id for event in self.memory.events_named(late)]:
+            self.memory.erase(late)
+        self.has_erased |= bool(doomed)
+
+    def _written_meanwhile(self, doomed: list[Event]) -> list[str]:
+        """What was recorded here about incidents that a teammate has erased, and that they could not know of."""
+        incidents = [event.incident for event in doomed if event.incident and event.type == Opened.event_type]
+        if not incidents:
+            return []
+        unshared = set(self.ledger.unshared()).intersection(self.memory.derived_from(incidents))
+        origin = self.memory.local("origin")
+        return [event.id for event in self.memory.events_named(unshared) if event.origin == origin]

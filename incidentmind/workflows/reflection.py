@@ -1,0 +1,175 @@
+"""`reflect`: a question put to the whole history. The counts are always ours; only the prose is the server's."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from incidentmind.evidence import typed
+from incidentmind.evidence.redaction import redact
+from incidentmind.learning.knowledge import FixNames, Knowledge
+from incidentmind.memory.fold import insights_in
+from incidentmind.memory.lookup import EntryType, Filters, search
+from incidentmind.memory.store import Memory, key_of
+from incidentmind.memory.team import UNCONFIGURED
+from incidentmind.model.base import Record
+from incidentmind.model.events import Event
+from incidentmind.model.incident import Incident
+from incidentmind.model.report import Step, StepStatus
+from incidentmind.model.words import counted, shorten, telling_words
+from incidentmind.tracing import Done, Trace, empty, ok, skipped
+
+if TYPE_CHECKING:
+    from incidentmind.memory.team.sync import Team
+
+MAX_CAUSES = 5
+MAX_MATCHES = 2000
+MAX_ANSWER_LENGTH = 8000
+THINKING_SECONDS = 60.0
+# The words of any question about history. They say nothing of its subject.
+_ASKING = """
+advice always anything avoid best break breaking broke cause common commonly ever everything fault fix fixes frequent
+frequently give go goes happen happened help history how keep keeps kind know learn learned learnt lesson lessons list
+me my never often overall past pattern recent recently recur recurring repeat repeated root seen show summarise
+summarize summary team tell them things top tried try typical typically us usual usually why work worked worst
+"""
+_ID = re.compile(r"\b[A-Za-z][A-Za-z0-9]*(?:-[A-Za-z0-9]+)+\b")
+
+
+class Tally(Record):
+    fix: str
+    worked: int = 0  # incidents, with confirmed successes only
+    failed: int = 0
+
+
+class Recurring(Record):
+    cause: str | None  # None gathers the open incidents on which a fix failed
+    kind: str | None = None
+    incidents: list[str]  # newest first
+    services: list[str]
+    fixes: list[Tally]
+
+
+class Source(Record):
+    id: str  # an incident's, or that of an insight that has no incident
+    text: str
+
+
+class Reflection(Record):
+    question: str
+    source: Literal["hindsight", "local"] = "local"
+    answer: str = ""
+    sources: list[Source] = Field(default_factory=list)
+    causes: list[Recurring] = Field(default_factory=list)
+    trace: list[Step] = Field(default_factory=list)
+    team: Step | None = None
+    warnings: list[str] = Field(default_factory=list)
+
+
+def reflect(memory: Memory, question: str) -> Reflection:
+    reflection = Reflection(question=typed.note(question, "The question"))
+    _summarise(memory, reflection)
+    trace = Trace(reflection.trace, reflection.warnings)
+    trace.run("reflect", partial(_ask_server, memory.team, reflection))
+    return reflection
+
+
+def _summarise(memory: Memory, reflection: Reflection) -> None:
+    asking = {word for each in _ASKING.split() for word in telling_words(each)}
+    words = re.findall(r"[^\W_]+", reflection.question)
+    subject = " ".join(word for word in words if set(telling_words(word)) - asking or any(map(str.isdigit, word)))
+    hits = search(memory, subject, Filters(), MAX_MATCHES)
+    matching = list(dict.fromkeys(key_of(hit.id) for hit in hits if hit.type is not EntryType.INSIGHT))
+    rows = memory.database.rows(
+        "SELECT fault, id FROM incidents WHERE (?1 IS NULL OR key IN (SELECT value FROM json_each(?1)))"
+        " AND (fault IS NOT NULL OR key IN (SELECT owner FROM entries WHERE instr(tags, '\"result:failed\"')))"
+        " ORDER BY happened_at DESC, key",
+        json.dumps(matching) if matching else None,
+    )
+    by_fault: defaultdict[str | None, list[str]] = defaultdict(list)
+    for fault, incident in rows:
+        by_fault[fault].append(incident)
+    faults = sorted(by_fault, key=lambda fault: (fault is None, -len(by_fault[fault])))[:MAX_CAUSES]
+    knowledge = Knowledge.load(memory)
+    reflection.causes = [_recurring(memory.incidents(by_fault[fault]), knowledge) for fault in faults]
+    reflection.answer = _in_words(reflection.causes, len(rows), subject, bool(matching))
+
+
+def _recurring(incidents: list[Incident], knowledge: Knowledge) -> Recurring:
+    tallies: dict[str, Tally] = {}
+    for incident in incidents:
+        names = FixNames(knowledge.links, incident.service or incident.culprit)
+        outcomes = {(names.identity(each.fix), each.failed): each.fix for each in incident.outcomes if each.counts}
+        for (identity, failed), fix in outcomes.items():
+            tally = tallies.setdefault(identity, Tally(fix=fix))
+            tally.failed += failed
+            tally.worked += not failed
+    latest = incidents[0].confirmation
+    services = Counter(incident.service for incident in incidents if incident.service)
+    return Recurring(
+        cause=latest.cause if latest else None,
+        kind=latest.kind if latest else None,
+        incidents=[incident.id for incident in incidents],
+        services=[service for service, _ in services.most_common()],
+        fixes=sorted(tallies.values(), key=lambda tally: (-tally.worked, -tally.failed)),
+    )
+
+
+def _in_words(causes: list[Recurring], total: int, subject: str, is_matched: bool) -> str:
+    about = repr(shorten(subject, 80))
+    scope = f" that mention{'s' * (total == 1)} {about}" if is_matched else ""
+    if not causes:
+        return f"No incident{scope} has a confirmed cause or a failed fix yet."
+    lead = f"Nothing on record mentions {about}, so this is the whole history. " if subject and not is_matched else ""
+    looked = f"{lead}Of {counted(total, 'incident')} with a confirmed cause or a failed fix{scope}"
+    first = causes[0]
+    if first.cause is None:
+        return f"{looked}, none has a confirmed cause."
+    if len(first.incidents) == 1:
+        return f"{looked}, no cause has recurred."
+    return f"{looked}, the most frequent cause ({len(first.incidents):,}) is: {first.cause.rstrip('.')}."
+
+
+def _ask_server(team: "Team | None", reflection: Reflection) -> Done:
+    if team is None:
+        return skipped(UNCONFIGURED)
+    if team.pulled.status is StepStatus.FAILED:
+        return skipped("the server's sources could not be checked")
+    from incidentmind.memory.team.hits import ask
+
+    reflected = ask(team, reflection.question, max(team.timeout, THINKING_SECONDS))
+    if reflected is None:
+        return skipped("the server has no language model")
+    sources = _sources(team.memory, reflected.events)
+    if not sources or not reflected.text.strip():
+        return empty("the server's answer rests on no incident on record, so it is not shown")
+    reflection.source, reflection.sources = "hindsight", sources
+    reflection.answer = redact(reflected.text.strip())[:MAX_ANSWER_LENGTH]
+    if reflected.unfounded:
+        what = counted(reflected.unfounded, "document")
+        reflection.warnings.append(f"The server also read {what} that the record has withdrawn or does not hold.")
+    if invented := _invented(team.memory, reflection.answer):
+        reflection.warnings.append(f"The answer names what is not on record: {', '.join(invented)}.")
+    return ok(f"{counted(len(sources), 'source')} checked")
+
+
+def _sources(memory: Memory, events: list[Event]) -> list[Source]:
+    incidents = memory.incidents([event.incident for event in events if event.incident])
+    return [
+        *(
+            Source(id=each.id, text=f"{each.title}: {each.confirmation.cause}" if each.confirmation else each.title)
+            for each in incidents
+        ),
+        *(Source(id=each.id, text=each.text) for each in insights_in(event for event in events if not event.incident)),
+    ]
+
+
+def _invented(memory: Memory, answer: str) -> list[str]:
+    """Words that begin as this memory's ids do, and are none of them."""
+    keys = set(memory.database.column("SELECT key FROM incidents"))
+    prefixes = {"inc", *(key.partition("-")[0] for key in keys)}
+    named = (word for word in dict.fromkeys(_ID.findall(answer)) if any(map(str.isdigit, word)))
+    return [word for word in named if key_of(word).partition("-")[0] in prefixes and key_of(word) not in keys]

@@ -1,0 +1,49 @@
+"""`sync`: a full repair between this memory and the team's bank."""
+
+from pydantic import Field
+
+from incidentmind.config.context import Context
+from incidentmind.errors import ConfigError, ServiceError
+from incidentmind.memory.store import Memory
+from incidentmind.memory.team.ledger import PassedOver
+from incidentmind.memory.team.sync import Progress, Team
+from incidentmind.model.base import Record
+
+
+class Synced(Record):
+    server: str
+    pulled: int  # events
+    pushed: int
+    deleted: int  # documents of erased events
+    events: int  # now in this memory, and all in the bank
+    incidents: int
+    passed_over: list[PassedOver]
+    warnings: list[str] = Field(default_factory=list)
+
+
+def sync(context: Context, progress: Progress) -> Synced:
+    if not context.settings.hindsight.url:
+        raise ConfigError("There is no team's server to sync with.", "Run `incidentmind config set hindsight.url URL`.")
+    with Memory.open(context) as memory:
+        team = Team(memory)
+        try:
+            pull, push = team.repair(progress)
+        except ServiceError as error:
+            raise ServiceError(
+                error.message, error.hint or "Nothing is lost: run `incidentmind sync` again later."
+            ) from error
+        finally:
+            team.close()
+        events, incidents = (
+            memory.database.value(f"SELECT count(*) FROM {table}") for table in ("events", "incidents")
+        )
+    return Synced(
+        server=team.address,
+        pulled=pull.events,
+        pushed=len(push.sent),
+        deleted=push.deleted,
+        events=events,
+        incidents=incidents,
+        passed_over=[each for document, each in pull.passed_over.items() if document not in push.sent],
+        warnings=team.take_warnings(),
+    )

@@ -3,19 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from incidentmind.config.context import Context
-from incidentmind.errors import InputError
+from incidentmind.errors import IncidentMindError, InputError
+from incidentmind.evidence import live
 from incidentmind.evidence.alerts import MAX_ALERT_BYTES, read_alert
 from incidentmind.evidence.ordering import mark_new, number, order_patterns
 from incidentmind.evidence.places import service_of_file
 from incidentmind.evidence.redaction import redact
 from incidentmind.evidence.sources import STDIN, Source, source_at, sources_at
 from incidentmind.evidence.state import looks_like_state, read_state
+from incidentmind.model.conditions import show_value
 from incidentmind.model.evidence import Alert, Evidence, PlaceKind
 from incidentmind.model.request import Request
 from incidentmind.model.words import counted
 from incidentmind.tracing import Done, Trace, empty, ok, skipped
+
+if TYPE_CHECKING:
+    from incidentmind.evidence.live.subject import Fetched
 
 OnProgress = Callable[[int], None]
 
@@ -27,16 +33,24 @@ def gather(request: Request, context: Context, trace: Trace, on_progress: OnProg
     trace.run("alert", reader.read_alert)
     if request.topology or context.settings.topology.file or context.settings.topology.edges:
         trace.run("topology", reader.read_topology)
+    if live.is_configured(context):
+        reader.fetch_live(trace)
     trace.run("metrics", reader.read_metrics)
     trace.run("logs", reader.read_logs)
     evidence = reader.evidence
     if not (evidence.alert or evidence.logs.events or evidence.objects or evidence.metrics):
-        raise _nothing_to_read(request)
+        raise _nothing_to_read(request, reader.fetched)
     number(evidence)
     return evidence
 
 
-def _nothing_to_read(request: Request) -> InputError:
+def _nothing_to_read(request: Request, fetched: "dict[str, Fetched]") -> IncidentMindError:
+    if failures := {step: each.failure for step, each in fetched.items() if each.failure}:
+        step, first = next(iter(failures.items()))
+        others = f" ({counted(len(failures) - 1, 'other source')} failed too)" if len(failures) > 1 else ""
+        return type(first)(f"No evidence could be gathered{others}. {step}: {first.message}", first.hint)
+    if fetched:
+        return InputError("The live sources have nothing on this service.", "Check how --service is spelled.")
     if paths := [path for path in (request.alert, *request.logs, *request.metrics) if path]:
         return InputError(f"{redact(', '.join(paths))}: no data in it, so there is nothing to judge.")
     return InputError("There is nothing to investigate.", "Give an alert's text, '-', --alert, --logs or --metrics.")
@@ -52,6 +66,7 @@ class _Reader:
     metric_sources: list[Source]
     on_progress: OnProgress | None
     evidence: Evidence = field(default_factory=Evidence)
+    fetched: "dict[str, Fetched]" = field(default_factory=dict)
 
     @property
     def service(self) -> str | None:
@@ -90,12 +105,28 @@ class _Reader:
         self._add_places(*(place for edge in edges for place in edge))
         return ok(counted(len(edges), "call")) if edges else empty("no calls in it")
 
+    def fetch_live(self, trace: Trace) -> None:
+        request, alert, service = self.request, self.evidence.alert, self.service
+        if service is None:
+            trace.run("live", lambda: skipped("no service is named; give --service"))
+            return
+        from incidentmind.evidence.live.fetching import fetch
+        from incidentmind.evidence.live.subject import Subject
+
+        stated = request.conditions.get("namespace")
+        namespace = show_value(stated) if stated is not None else alert.labels.get("namespace") if alert else None
+        env = request.env or (alert.env if alert else None)
+        given = [flag for flag, paths in (("--logs", request.logs), ("--metrics", request.metrics)) if paths]
+        subject = Subject(service, self.context.clock(), self.started, env, namespace)
+        self.fetched = fetch(subject, self.context, trace, given)
+
     def read_metrics(self) -> Done:
-        if not self.metric_sources:
+        series = [one for fetched in self.fetched.values() for one in fetched.series]
+        if not (self.metric_sources or series):
             return skipped("none given")
         from incidentmind.evidence.metrics import read_series, summarise
 
-        series = [one for source in self.metric_sources for one in read_series(source)]
+        series += [one for source in self.metric_sources for one in read_series(source)]
         metrics = self.evidence.metrics = summarise(series, self.started)
         if not metrics:
             return empty("no data")
@@ -103,18 +134,20 @@ class _Reader:
         return ok(f"{counted(len(metrics), 'series', 'series')}, {sum(metric.score > 0 for metric in metrics)} moved")
 
     def read_logs(self) -> Done:
-        if not self.log_sources:
+        printed = [fetched.log for fetched in self.fetched.values() if fetched.log]
+        if not (self.log_sources or printed):
             return empty("no files in it") if self.request.logs else skipped("none given")
         from incidentmind.evidence.logs import read_logs
 
         evidence = self.evidence
-        state_sources, log_sources = _split(self.log_sources)
+        state_sources, log_sources = _split([*self.log_sources, *printed])
         state = read_state(state_sources)
         evidence.places |= state.places
         evidence.aliases, evidence.objects = state.aliases, state.objects
         evidence.edges = evidence.edges or state.edges
         for source in log_sources:
-            source.service = service_of_file(source.service, evidence.places, self.service)
+            if source not in printed:  # the config says whose those are
+                source.service = service_of_file(source.service, evidence.places, self.service)
         logs = evidence.logs = read_logs(
             log_sources, now=self.started or self.context.clock(), on_progress=self.on_progress
         )

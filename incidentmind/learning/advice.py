@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from incidentmind.learning.cautions import open_proposals, retirement
 from incidentmind.learning.experiences import histories
+from incidentmind.learning.freshness import stale_warning
 from incidentmind.learning.genomes import Experience, derive_genome
 from incidentmind.learning.knowledge import FixNames, Knowledge, amount_of
 from incidentmind.learning.places import without_place
-from incidentmind.learning.reasons import failures_told, partial_notes
+from incidentmind.learning.reasons import failures_told, what_carries_over
 from incidentmind.learning.transfer import Verdict, judge_transfer
 from incidentmind.model.boundary import Transfer
 from incidentmind.model.conditions import Conditions
 from incidentmind.model.insight import InsightType
-from incidentmind.model.report import Applicability, Decision, Fix, Origin, Skipped, SkipReason
+from incidentmind.model.report import Decision, Fix, Origin, Skipped, SkipReason
 from incidentmind.model.skill import Genome, Governance, Lifecycle
 from incidentmind.rules.actions import forbidden_actions, parse_fix
 from incidentmind.rules.applicability import Precedent, Today
@@ -57,7 +59,7 @@ class Advice:
 
     def propose(self, text: str, source: Origin) -> bool:
         """Offer a fix that has no history here, after all that has. False if it is known or not allowed."""
-        if any(self._is_same(text, offer.fix.text, any_amount=True) for offer in self._offers):
+        if self.offering(text):
             return False
         if self.skipping(text) or self._is_ruled_out(text):
             return False
@@ -66,6 +68,10 @@ class Advice:
         ]
         self._offers.append(_Offer((_UNPROVEN, len(self._offers)), Fix(text=text, source=source, notes=notes)))
         return True
+
+    def offering(self, text: str) -> Fix | None:
+        """This fix as it is offered today, however it is worded."""
+        return next((fix for fix in self.fixes if self._is_same(text, fix.text, any_amount=True)), None)
 
     def skipping(self, text: str) -> Skipped | None:
         """Why this fix is skipped today, however it is worded."""
@@ -104,7 +110,7 @@ class Advice:
             is_clear = not genome.contradicting and verdict.transfer is Transfer.TRANSFERABLE
             return None if is_clear else skip(SkipReason.FAILED, failures_told(failures, genome), failed_on)
         if genome.lifecycle is Lifecycle.RETIRED:
-            return skip(SkipReason.RETIRED, f"Skill {genome.skill} is retired.", genome.supporting)
+            return skip(SkipReason.RETIRED, retirement(self._knowledge, genome), genome.supporting)
         if genome.governance is Governance.BLOCK:
             return skip(SkipReason.BLOCKED, failures_told(failures, genome), [*failed_on, *genome.supporting])
         return None
@@ -112,30 +118,39 @@ class Advice:
     def _offer(self, history: list[Experience], genome: Genome, verdict: Verdict) -> _Offer:
         successes = [each for each in history if not each.outcome.failed]
         failures = [each for each in history if each.outcome.failed]
-        proven_here = any(
-            each.precedent.applicability is Applicability.HIGH and not each.travelled for each in successes
-        )
-        transfer = verdict.transfer if proven_here else Transfer.PARTIAL
-        notes = [*verdict.notes, *([] if proven_here else partial_notes(successes))]
+        transfer = verdict.transfer if any(each.is_proof for each in successes) else Transfer.PARTIAL
+        is_whole = transfer is Transfer.TRANSFERABLE
+        notes = [*verdict.notes, *([] if is_whole else [what_carries_over(successes, self.today.signature)])]
         if genome.contradicting:
             notes.append(failures_told(failures, genome))
+        if stale := stale_warning(self._knowledge.calendar.freshness(genome)):
+            notes.append(stale)
+        doubts = self._doubts(history, genome)
         fix = Fix(
             text=genome.fix,
             source=Origin.MEMORY,
             incidents=genome.supporting[::-1],
             transfer=transfer,
-            governance=genome.governance if transfer is Transfer.TRANSFERABLE else Governance.APPROVAL,
+            governance=genome.governance if is_whole and not doubts else Governance.APPROVAL,
             confidence=genome.confidence,
             worked=len(successes),
             failed=len(failures),
             skill=genome.skill,
-            notes=notes,
+            notes=[*notes, *doubts],
         )
-        tier = _DOUBTED if verdict.past_suspected else _WHOLE if transfer is Transfer.TRANSFERABLE else _PARTIAL
+        tier = _DOUBTED if verdict.past_suspected else _WHOLE if is_whole else _PARTIAL
         closeness = max(each.precedent.closeness for each in successes)
         likeness = max(_likeness(each, self.today.conditions) for each in successes)
         # Rounded, so that among incidents that match about as well, the better record leads.
         return _Offer((tier, -round(closeness * 5), -round(likeness * 4), -genome.confidence, -closeness), fix)
+
+    def _doubts(self, history: list[Experience], genome: Genome) -> list[str]:
+        """Where today is a scenario in which a challenge found nothing behind the fix."""
+        return [
+            f"A challenge found no outcome behind this fix at {proposal.fails_when} ({proposal.scenario}, simulated)."
+            for proposal in open_proposals(self._knowledge, genome, history)
+            if proposal.fails_when.holds(self.today.conditions)
+        ]
 
     def _is_ruled_out(self, text: str) -> bool:
         skipped = next(filter(None, (rule(text) for rule in self._rules)), None)

@@ -59,6 +59,16 @@ def find_boundaries(trials: Sequence[Trial]) -> list[Boundary]:
     return firm + learned
 
 
+def accepted_boundaries(limits: Iterable[Clause], trials: Sequence[Trial]) -> list[Boundary]:
+    """Those that a person accepted from a challenge, less any that the fix has since worked past."""
+    distinct = {str(limit): limit for limit in limits}.values()
+    return [_boundary(limit, trials, BoundaryStatus.ACCEPTED) for limit in distinct if not worked_past(limit, trials)]
+
+
+def worked_past(limit: Clause, trials: Iterable[Trial]) -> bool:
+    return any(trial.worked and limit.holds(trial.conditions) for trial in trials)
+
+
 def explains(boundaries: Iterable[Boundary], trial: Trial) -> bool:
     """Whether a failure lies past a boundary that is good enough to excuse it."""
     return not trial.worked and any(
@@ -154,6 +164,7 @@ def _boundary(
         fails_low = clause.op.startswith("<")
         successes.sort(key=cmp_to_key(_by_value), reverse=not fails_low)
         failures.sort(key=cmp_to_key(_by_value), reverse=fails_low)
+    verb = "is ruled out" if status is BoundaryStatus.ACCEPTED else "fails"
     return Boundary(
         condition=clause.key,
         status=status,
@@ -162,7 +173,7 @@ def _boundary(
         failures=failures,
         chance=chance,
         given=given,
-        text=f"fails at {clause}{_worked_text(clause, successes)}",
+        text=f"{verb} at {clause}{_worked_text(clause, successes)}",
     )
 
 

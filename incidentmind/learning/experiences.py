@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from incidentmind.learning.boundaries import explains, find_boundaries
 from incidentmind.learning.genomes import Experience
 from incidentmind.learning.knowledge import FixNames, amount_of
 from incidentmind.learning.places import carry
@@ -40,14 +41,28 @@ def _in_order(experiences: list[Experience]) -> list[Experience]:
 def _split(experiences: list[Experience]) -> Iterator[list[Experience]]:
     """A failure at an amount that never worked is a history of its own: failing at 50 says nothing against 500."""
     successes = [each for each in experiences if not each.outcome.failed]
-    worked_at = {amount_of(each.text) for each in successes}
+    outgrown = _outgrown(experiences)
+    worked_at = {amount_of(each.text) for each in successes} - outgrown
     by_amount = defaultdict(list)
     for each in experiences:
         if each.outcome.failed and _is_another_fault(each, successes):
             continue
         amount = amount_of(each.text)
-        by_amount[None if amount in worked_at or None in worked_at else amount].append(each)
+        if amount not in outgrown:
+            by_amount[None if amount in worked_at or None in worked_at else amount].append(each)
+        elif each.outcome.failed:
+            by_amount[amount].append(each)
     yield from by_amount.values()
+
+
+def _outgrown(experiences: list[Experience]) -> set[str | None]:
+    """The amounts that last failed, with no boundary to explain it, while another amount still works."""
+    latest = {amount: each for each in experiences if (amount := amount_of(each.text))}
+    failing = {amount: each for amount, each in latest.items() if each.outcome.failed}
+    if not failing or len(failing) == len(latest):
+        return set()
+    boundaries = find_boundaries([each.trial for each in experiences])
+    return {amount for amount, each in failing.items() if not explains(boundaries, each.trial)}
 
 
 def _is_another_fault(failure: Experience, successes: list[Experience]) -> bool:

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from zlib import crc32
 
-from incidentmind.learning.boundaries import Trial, explains, find_boundaries
+from incidentmind.learning.boundaries import Trial, accepted_boundaries, explains, find_boundaries
 from incidentmind.learning.knowledge import FixNames
 from incidentmind.model.boundary import Boundary
 from incidentmind.model.conditions import Conditions, show_value
 from incidentmind.model.incident import Incident, Outcome
+from incidentmind.model.report import Applicability
 from incidentmind.model.signature import Channel
 from incidentmind.model.skill import Genome, Governance, Lifecycle, Revised, Validation, Zone
 from incidentmind.rules.applicability import Precedent
 
+SKILL_PREFIX = "SK-"
 RECENT_OUTCOMES = 10
 KNOWN_FROM, PROBABLE_FROM = 5, 2  # successes
 PROBABLE_SHARE, SINGLE_SHARE = 0.85, 0.6
@@ -42,6 +44,11 @@ class Experience(NamedTuple):
         return self.incident.conditions | self.outcome.conditions
 
     @property
+    def is_proof(self) -> bool:
+        """Whether it was the same fault, in the same place."""
+        return self.precedent.applicability is Applicability.HIGH and not self.travelled
+
+    @property
     def trial(self) -> Trial:
         given = frozenset(self.incident.given)
         return Trial(self.incident.id, not self.outcome.failed, self.conditions, given, self.outcome.when)
@@ -50,18 +57,19 @@ class Experience(NamedTuple):
 def skill_id(incident: Incident, fix: str) -> str:
     fault = incident.confirmation.fault if incident.confirmation else ""
     identity = FixNames([], incident.service or incident.culprit).identity(fix)
-    return f"SK-{crc32(f'{fault} {identity}'.encode()):08X}"
+    return f"{SKILL_PREFIX}{crc32(f'{fault} {identity}'.encode()):08X}"
 
 
 def derive_genome(experiences: Sequence[Experience], revisions: Sequence[Revised]) -> Genome:
     """`experiences` are of one fix, oldest first."""
     successes = [each for each in experiences if not each.outcome.failed]
-    ids = list(dict.fromkeys(skill_id(each.incident, each.outcome.fix) for each in successes or experiences))
-    revisions = [revision for revision in revisions if revision.skill in ids]
+    ids = _skill_ids(successes or experiences)
+    revisions = [revision for revision in revisions if revision.concerns(ids)]
     trials = [each.trial for each in experiences]
-    accepted = [Trial("a revision", False, {}, when=each.fails_when) for each in revisions if each.fails_when]
-    boundaries = find_boundaries([*trials, *accepted])
+    boundaries = find_boundaries(trials)
     excused = [explains(boundaries, trial) for trial in trials]
+    # These come from simulation, so they excuse no real failure.
+    boundaries += accepted_boundaries((each.fails_when for each in revisions if each.fails_when), trials)
     tested = [each for each, is_excused in zip(experiences, excused, strict=True) if not is_excused]
     confidence, zone = _trust(tested[-RECENT_OUTCOMES:])
     lifecycle = _lifecycle(tested, revisions)
@@ -71,6 +79,7 @@ def derive_genome(experiences: Sequence[Experience], revisions: Sequence[Revised
     confirmation = lead.incident.confirmation
     return Genome(
         skill=ids[0],
+        aliases=ids[1:],
         fix=lead.text,
         cause=confirmation.cause if confirmation else None,
         kind=confirmation.kind if confirmation else None,
@@ -87,6 +96,13 @@ def derive_genome(experiences: Sequence[Experience], revisions: Sequence[Revised
         version=len(experiences) + len(revisions),
         history=[_validation(each, is_excused) for each, is_excused in zip(experiences, excused, strict=True)],
     )
+
+
+def _skill_ids(experiences: Sequence[Experience]) -> list[str]:
+    """Of the most applicable alone: retiring a fix for one fault says nothing of a fault that is half like it."""
+    most = max(each.precedent.weight for each in experiences)
+    closest = [each for each in experiences if each.precedent.weight == most]
+    return list(dict.fromkeys(skill_id(each.incident, each.outcome.fix) for each in closest))
 
 
 def _trust(recent: list[Experience]) -> tuple[float, Zone]:
@@ -137,12 +153,12 @@ def _required(successes: list[Experience], boundaries: list[Boundary]) -> list[s
     required = []
     for boundary in boundaries:
         clause = boundary.fails_when
-        values = [point.value for point in boundary.successes if not clause.holds({clause.key: point.value})]
+        values = boundary.safe_values
         if successes and values and clause.op in ("=", "!="):
             required.append(f"{clause.key} is {' or '.join(dict.fromkeys(map(show_value, values)))}")
         elif successes and values:
             required.append(f"{clause.key} {'>=' if clause.op.startswith('<') else '<='} {show_value(values[0])}")
-    return required
+    return list(dict.fromkeys(required))
 
 
 def _ids(experiences: list[Experience]) -> list[str]:

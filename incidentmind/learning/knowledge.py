@@ -1,11 +1,14 @@
-"""What people have told a workspace about fixes, apart from outcomes: links, revisions and constraints."""
+"""What people have told a workspace about fixes, apart from outcomes: links, revisions, challenges and constraints."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
+from incidentmind.learning.freshness import TIMELESS, Calendar
 from incidentmind.learning.places import without_place
 from incidentmind.memory.lookup import general_insights
 from incidentmind.memory.store import Memory
+from incidentmind.model.challenge import Challenged
 from incidentmind.model.events import Linked
 from incidentmind.model.insight import Insight
 from incidentmind.model.skill import Revised
@@ -17,6 +20,8 @@ class Knowledge:
     links: list[Linked] = field(default_factory=list)
     revisions: list[Revised] = field(default_factory=list)  # oldest first
     insights: list[Insight] = field(default_factory=list)  # those that may bear on any incident
+    challenges: list[Challenged] = field(default_factory=list)  # oldest first
+    calendar: Calendar = TIMELESS
 
     @classmethod
     def load(cls, memory: Memory) -> Self:
@@ -24,7 +29,12 @@ class Knowledge:
             links=[link for _, link in memory.notes(Linked)],
             revisions=[revision for _, revision in memory.notes(Revised)],
             insights=general_insights(memory),
+            challenges=[challenge for _, challenge in memory.notes(Challenged)],
+            calendar=Calendar(memory.context.clock(), memory.context.settings.skills.stale_days),
         )
+
+    def last_challenge(self, skill_ids: Collection[str]) -> Challenged | None:
+        return next((each for each in reversed(self.challenges) if each.concerns(skill_ids)), None)
 
 
 class FixNames:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from incidentmind.model.incident import Incident
 from incidentmind.rules.actions import retarget
-from incidentmind.rules.applicability import Today, seat_of
+from incidentmind.rules.applicability import Today, facts_at, seat_of
 
 _ON_PLACE = re.compile(r" \(on [^()]+\)$")
 
@@ -33,7 +33,7 @@ def counterpart(past: Incident, today: Today) -> str | None:
 def carry(text: str, past: Incident, today: Today) -> Carried:
     """A fix's words, naming today's service."""
     text = without_place(text)
-    if past.id == today.incident:
+    if past.id == today.incident or _is_same_scene(past, today):
         return Carried(text, travelled=False)
     moves = [(past.culprit, counterpart(past, today)), (past.service, today.service)]
     if not past.culprit and not past.service:
@@ -46,6 +46,12 @@ def carry(text: str, past: Incident, today: Today) -> Carried:
     if moved and carried == text and (place := moves[0][1] if past.culprit else today.service):
         carried = f"{text} (on {place})"
     return Carried(carried, travelled=moved or carried != text)
+
+
+def _is_same_scene(past: Incident, today: Today) -> bool:
+    """The evidence points where it did then, and the real culprit of that day is in trouble again."""
+    points_alike = today.culprit == past.signature.focus and same(past.service, today.service)
+    return points_alike and any(fact.is_symptom for fact in facts_at(today.signature, past.culprit))
 
 
 def without_place(text: str) -> str:

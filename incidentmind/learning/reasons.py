@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from incidentmind.learning.genomes import Experience
+from incidentmind.model.signature import Signature
 from incidentmind.model.skill import Genome
-from incidentmind.model.words import counted
+from incidentmind.model.words import counted, shorten
 
 TOLD_FAILURES = 3
+SYMPTOM_LENGTH = 60
 
 
 def failures_told(failures: Sequence[Experience], genome: Genome) -> str:
@@ -22,10 +24,24 @@ def failures_told(failures: Sequence[Experience], genome: Genome) -> str:
     return f"{record}Failed on {'; '.join(told)}{more}."
 
 
-def partial_notes(successes: Sequence[Experience]) -> list[str]:
-    best = max(successes, key=lambda each: each.precedent.closeness)
+def what_carries_over(successes: Sequence[Experience], today: Signature) -> str:
+    """For a fix that transfers only in part: what today shares with its closest success, and what it does not."""
+    best = max(successes, key=lambda each: (each.is_proof, each.precedent.closeness))
     incident = best.incident
+    if best.is_proof:
+        return f"The symptoms carry over from {incident.id}; the conditions may not."
     if best.travelled:
         place = incident.culprit or incident.service or "another service"
-        return [f"The symptoms carry over from {incident.id}, but it is confirmed only on {place}, not here."]
-    return [f"Some symptoms carry over from {incident.id} and some do not, so check that the cause is the same."]
+        return f"The symptoms carry over from {incident.id}, but it is confirmed only on {place}, not here."
+    then, now = _symptoms(incident.signature), _symptoms(today)
+    examples = {
+        "Both show": [what for what in then if what in now],
+        "Only then": [what for what in then if what not in now],
+        "Only now": [what for what in now if what not in then],
+    }
+    told = "".join(f' {label}: "{shorten(found[0], SYMPTOM_LENGTH)}".' for label, found in examples.items() if found)
+    return f"Only some of {incident.id} carries over, so check that the cause is the same.{told}"
+
+
+def _symptoms(signature: Signature) -> list[str]:
+    return [fact.what for fact in signature.facts if fact.is_symptom]

@@ -11,14 +11,19 @@ from incidentmind.model.skill import Genome
 from incidentmind.rules.applicability import Precedent, Today, itself, judge
 
 
+def applicable_to(memory: Memory, incident: Incident) -> list[Precedent]:
+    """The other incidents that bear on this one."""
+    judged = judge(Today.of(incident), recall(memory, incident.signature))
+    return [each for each in judged if each.weight and each.incident.id != incident.id]
+
+
 class Review:
     """Recalls an incident's neighbours once, and then weighs any state of that incident among them."""
 
     def __init__(self, memory: Memory, incident: Incident) -> None:
         self.today = Today.of(incident)
         self.knowledge = Knowledge.load(memory)
-        judged = judge(self.today, recall(memory, incident.signature))
-        self.others: list[Precedent] = [each for each in judged if each.weight and each.incident.id != incident.id]
+        self.others = applicable_to(memory, incident)
 
     def advice(self, incident: Incident | None) -> Advice:
         own = [itself(incident)] if incident else []
@@ -36,12 +41,12 @@ class Review:
                 seen.add(identity)
         lines = []
         for old, new in pairs.values():
-            if (genome_now := new or old) and (told := "; ".join(_changes(old, new))):
+            if (genome_now := new or old) and (told := "; ".join(changes_between(old, new))):
                 lines.append(f"{genome_now.fix}: {told}")
         return lines
 
 
-def _changes(old: Genome | None, new: Genome | None) -> Iterator[str]:
+def changes_between(old: Genome | None, new: Genome | None) -> Iterator[str]:
     if new is None:
         yield "no longer recommended" if old and old.supporting else "no longer skipped"
         return
@@ -66,5 +71,5 @@ def _boundary_changes(old: Genome | None, new: Genome) -> Iterator[str]:
         if (boundary.text, boundary.status) not in unchanged:
             lead = "boundary on {} is now" if boundary.condition in known else "new boundary on {},"
             yield f"{lead.format(boundary.condition)} {boundary.status} ({boundary.text})"
-    for condition in known.keys() - {boundary.condition for boundary in new.boundaries}:
+    for condition in sorted(known.keys() - {boundary.condition for boundary in new.boundaries}):
         yield f"no boundary on {condition} any more"

@@ -33,7 +33,7 @@ class Split(NamedTuple):
 
 def find_splits(worked: list[Value], failed: list[Value]) -> list[Split]:
     """Limits where the values have an order, else the values at which the fix only ever failed."""
-    places = _places(worked + failed)
+    places = line_up(worked + failed)
     if not places:
         return _category_splits(worked, failed, at_least=1)
     ends = _end_splits([v for v in worked if v in places], [v for v in failed if v in places], places)
@@ -44,7 +44,7 @@ def find_splits(worked: list[Value], failed: list[Value]) -> list[Split]:
     return min(filter(None, (ends, categories)), key=lambda splits: splits[0].luck, default=[])
 
 
-def _places(values: list[Value]) -> dict[Value, float]:
+def line_up(values: list[Value]) -> dict[Value, float]:
     """A place on one line for each value of the scale that most of them share; empty if there is none."""
     numbers: dict[Value, float] = {value: value for value in values if not isinstance(value, str)}
     distinct = set(values)

@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
 
 def judge_transfer(boundaries: Iterable[Boundary], today: Conditions) -> Verdict:
     """The worst verdict of any boundary, with the notes that lead to it."""
-    verdicts = [_judge(boundary, today) for boundary in boundaries]
+    verdicts = [_judge(boundary, today) for boundary in boundaries if _bears_on(boundary, today)]
     if not verdicts:
         return Verdict(Transfer.TRANSFERABLE, [], [], past_suspected=False)
     verdicts.sort(key=lambda verdict: (WORST_FIRST.index(verdict.transfer), not verdict.past_suspected))
@@ -28,9 +28,14 @@ def judge_transfer(boundaries: Iterable[Boundary], today: Conditions) -> Verdict
     return worst._replace(notes=list(dict.fromkeys(notes)))
 
 
+def _bears_on(boundary: Boundary, today: Conditions) -> bool:
+    """An accepted limit on a condition that no success recorded must not make every later incident ask for it."""
+    return boundary.status is not BoundaryStatus.ACCEPTED or bool(boundary.successes) or boundary.condition in today
+
+
 def _judge(boundary: Boundary, today: Conditions) -> Verdict:
     key, incidents = boundary.condition, boundary.incidents
-    limit = f"{boundary.text} ({boundary.status}; {_listed(incidents)})"
+    limit = f"{boundary.text} ({grounds(boundary)})"
     past = boundary.fails_when.holds(today)
     if past is None:
         known = f"is {show_value(today[key])}, which cannot be compared" if key in today else "is not known"
@@ -38,9 +43,8 @@ def _judge(boundary: Boundary, today: Conditions) -> Verdict:
         return Verdict(Transfer.PARTIAL, [note], incidents, past_suspected=False)
     now = f"{key} is {show_value(today[key])}"
     if past:
-        suspected = boundary.status is BoundaryStatus.SUSPECTED
-        transfer = Transfer.PARTIAL if suspected else Transfer.NON_TRANSFERABLE
-        return Verdict(transfer, [f"{now}, and this fix {limit}."], incidents, past_suspected=suspected)
+        transfer = Transfer.NON_TRANSFERABLE if boundary.is_firm else Transfer.PARTIAL
+        return Verdict(transfer, [f"{now}, and this fix {limit}."], incidents, past_suspected=not boundary.is_firm)
     if _is_untested(boundary, today[key]):
         note = f"{now}, where this fix is untested: it {limit}."
         return Verdict(Transfer.PARTIAL, [note], incidents, past_suspected=False)
@@ -50,13 +54,17 @@ def _judge(boundary: Boundary, today: Conditions) -> Verdict:
 def _is_untested(boundary: Boundary, value: Value) -> bool:
     """Whether a value short of the limit is also short of every success."""
     clause = boundary.fails_when
-    worked = [point.value for point in boundary.successes if not clause.holds({clause.key: point.value})]
+    worked = boundary.safe_values
     if clause.op in ("=", "!="):
         # A person who named the failing values has spoken for the others too.
-        return boundary.status is not BoundaryStatus.STATED and all(compare(value, other) != 0 for other in worked)
+        is_learned = boundary.chance is not None
+        return is_learned and all(compare(value, other) != 0 for other in worked)
     return bool(worked) and compare(value, worked[0]) == (-1 if clause.op.startswith("<") else 1)
 
 
-def _listed(incidents: list[str]) -> str:
-    more = len(incidents) - SHOWN_INCIDENTS
-    return ", ".join(incidents[:SHOWN_INCIDENTS]) + (f" and {more} more" if more > 0 else "")
+def grounds(boundary: Boundary) -> str:
+    """How firm a boundary is, and the incidents that set it."""
+    if boundary.status is BoundaryStatus.ACCEPTED:
+        return "accepted from a challenge"
+    shown, more = boundary.incidents[:SHOWN_INCIDENTS], boundary.incidents[SHOWN_INCIDENTS:]
+    return f"{boundary.status}; {', '.join(shown)}" + (f" and {len(more)} more" if more else "")

@@ -18,6 +18,7 @@ class BoundaryStatus(StrEnum):
     STATED = "stated"
     ESTABLISHED = "established"
     SUSPECTED = "suspected"
+    ACCEPTED = "accepted"  # proposed by a challenge, with no failure behind it
 
 
 class Point(Record):
@@ -37,11 +38,21 @@ class Boundary(Record):
     successes: list[Point] = Field(default_factory=list)
     failures: list[Point] = Field(default_factory=list)
     stated_in: list[str] = Field(default_factory=list)
-    # How often luck alone would separate this well, allowing for all that was tried. None when stated.
+    # How often luck alone would separate this well, allowing for all that was tried. None unless learned.
     chance: float | None = None
     # Whether a person gave the condition, with --set or --when.
     given: bool = True
     text: str
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether a fix is refused past it, and not only doubted."""
+        return self.status is not BoundaryStatus.SUSPECTED
+
+    @property
+    def safe_values(self) -> list[Value]:
+        """Where the fix worked short of the limit, the nearest first."""
+        return [point.value for point in self.successes if not self.fails_when.holds({self.condition: point.value})]
 
     @property
     def incidents(self) -> list[str]:

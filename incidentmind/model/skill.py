@@ -1,5 +1,6 @@
 """What the outcomes of one fix add up to."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 
@@ -49,6 +50,7 @@ class Validation(Record):
 
 class Genome(Record):
     skill: str  # the id of the skill that it makes
+    aliases: list[str] = Field(default_factory=list)  # its other ids, where the cause or the fix was worded otherwise
     fix: str
     cause: str | None = None  # None where the fix has only failed, on incidents that nobody confirmed
     kind: str | None = None
@@ -65,13 +67,49 @@ class Genome(Record):
     version: int = 1
     history: list[Validation] = Field(default_factory=list)  # oldest first
 
+    @property
+    def ids(self) -> list[str]:
+        return [self.skill, *self.aliases]
 
-class Revised(Payload):
+
+class Freshness(Record):
+    last_validated: datetime
+    days: int  # since then
+    stale: bool
+
+
+class Skill(Genome):
+    """A genome in the form that a person can act on."""
+
+    id: str
+    skill: str = Field(exclude=True)  # the same as `id`
+    service: str | None  # where it last worked, which the words of the fix name
+    purpose: str
+    preconditions: list[str]
+    steps: list[str]
+    expected_effects: list[str]
+    risks: list[str]
+    success_conditions: list[str]
+    transfer_constraints: list[str]
+    freshness: Freshness
+    warnings: list[str]  # to be read before it is used
+
+
+class AboutSkill(Payload):
+    """It names every id that the skill had, so that it still applies when one of its incidents is withdrawn."""
+
+    skill: str
+    aliases: list[str] = Field(default_factory=list)
+
+    def concerns(self, ids: Iterable[str]) -> bool:
+        return not {self.skill, *self.aliases}.isdisjoint(ids)
+
+
+class Revised(AboutSkill):
     """A person's change to a skill: a limit accepted from a challenge, or its retirement."""
 
     event_type = "revised"
 
-    skill: str
     fails_when: Clause | None = None
     retired: bool | None = None
     reason: str | None = None

@@ -23,6 +23,13 @@ def code(text: str) -> str:
     return f"{fence}{padding}{line}{padding}{fence}" if line else ""
 
 
+def block(text: str) -> str:
+    """Several lines as code, kept as they are, whatever backticks they hold."""
+    lines = "\n".join(map(plain, text.splitlines()))
+    fence = "```" + "`" * max(map(len, re.findall("`{3,}", lines)), default=0)
+    return f"{fence}text\n{lines}\n{fence}"
+
+
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Cells are plain text, and are escaped here."""
     head, *body = (" | ".join(map(escape, row)) for row in (headers, *rows))

@@ -1,0 +1,59 @@
+"""The screen of `challenge`."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+
+from incidentmind.model.challenge import Finding, Simulated
+from incidentmind.views.skills import settings_of
+from incidentmind.views.style import BAD, FAINT, GOOD, NAME, WARY, command, hanging, joined, section, text, toned
+from incidentmind.workflows.challenge import ChallengeReceipt
+
+HEADINGS = {
+    Finding.HOLDS: ("Holds", GOOD),
+    Finding.PARTIAL: ("Offered with a warning, not recommended", WARY),
+    Finding.REFUSED: ("Refused", NAME),
+    Finding.UNSUPPORTED: ("Still recommended, with no evidence behind it", BAD),
+}
+
+
+def results(receipt: ChallengeReceipt, workspace: str | None = None) -> RenderableType:
+    found = {finding: [each for each in receipt.results if each.finding is finding] for finding in Finding}
+    tally = joined((f"{finding} {len(found[finding])}", tone) for finding, (_, tone) in HEADINGS.items())
+    kept = (
+        "Stored as simulated, which never counts as success." if receipt.recorded else "A dry run: nothing is stored."
+    )
+    return Group(
+        joined(((receipt.skill, f"bold {NAME}"), (receipt.fix, "bold"))),
+        tally,
+        text(kept, style=FAINT),
+        *([text("Team ", toned(receipt.team.status), f": {receipt.team.detail}")] if receipt.team else []),
+        *(
+            section(heading, hanging(("-", _result(each)) for each in found[finding]))
+            for finding, (heading, _) in HEADINGS.items()
+            if found[finding]
+        ),
+        *([section("Proposed revisions", *_proposals(receipt, workspace))] if receipt.proposals else []),
+    )
+
+
+def _result(result: Simulated) -> RenderableType:
+    symptom = f"new symptom: {result.symptom}" if result.symptom else ""
+    lines = [joined(((result.scenario, "bold"), settings_of(result.conditions), symptom))]
+    if result.finding in (Finding.PARTIAL, Finding.REFUSED):  # for the others, the heading is the reason
+        lines.append(text(result.reason, style=FAINT))
+    if result.leads:
+        lines.append(text(f"First instead: {result.leads}", style=FAINT))
+    return Group(*lines)
+
+
+def _proposals(receipt: ChallengeReceipt, workspace: str | None) -> Iterator[RenderableType]:
+    yield hanging(
+        (f"{each.number}.", text(f"Rule it out at {each.fails_when}", (f" ({each.scenario})", FAINT)))
+        for each in receipt.proposals
+    )
+    if receipt.recorded:
+        yield text("Meanwhile the fix needs approval under these conditions. To accept one:", style=FAINT)
+        yield command("challenge", receipt.skill, *(("--workspace", workspace) if workspace else ()), "--accept", "1")
+    else:
+        yield text("To accept one, first run this without --dry-run.", style=FAINT)

@@ -1,0 +1,62 @@
+"""A skill as a runbook, in Markdown."""
+
+from collections.abc import Iterable
+
+from incidentmind.learning.transfer import grounds
+from incidentmind.model.boundary import Boundary
+from incidentmind.model.skill import Skill
+from incidentmind.rules.actions.commands import is_command
+from incidentmind.views.boundaries import drawing, legend
+from incidentmind.views.markdown import block, code, escape, table
+from incidentmind.views.skills import record_of, remarks_on
+
+SHOWN_OUTCOMES = 20
+
+
+def runbook(skill: Skill) -> str:
+    facts = {
+        "Skill": f"{skill.id}, version {skill.version}, {skill.lifecycle}",
+        "Confidence": f"{skill.confidence:.2f}, zone {skill.zone} ({record_of(skill)})",
+        "Governance": skill.governance,
+        "Last validated": f"{skill.freshness.last_validated:%Y-%m-%d}",
+    }
+    history = [
+        (f"{tried.time:%Y-%m-%d}", tried.incident, tried.result, "; ".join(remarks_on(tried)))
+        for tried in skill.history[::-1][:SHOWN_OUTCOMES]
+    ]
+    sections = {
+        "Purpose": escape(skill.purpose),
+        "Preconditions": _bullets(skill.preconditions),
+        "Steps": "\n".join(_step(number, step) for number, step in enumerate(skill.steps, 1)),
+        "Expected effects": _bullets(skill.expected_effects),
+        "Risks": _bullets(skill.risks),
+        "Success conditions": _bullets(skill.success_conditions),
+        "Failure boundaries": "\n\n".join(map(_boundary, skill.boundaries)),
+        "Transfer constraints": _bullets(skill.transfer_constraints),
+        "Validation history": table(("Date", "Incident", "Outcome", "Notes"), history),
+    }
+    parts = (
+        f"# Runbook: {escape(skill.fix)}",
+        *(f"> **Warning:** {escape(warning)}" for warning in skill.warnings),
+        "\n".join(f"- **{label}:** {escape(value)}" for label, value in facts.items()),
+        *(f"## {heading}\n\n{body or 'None on record.'}" for heading, body in sections.items()),
+    )
+    return "\n\n".join(parts) + "\n"
+
+
+def _step(number: int, step: str) -> str:
+    """A command or a script must survive being copied out, so it is code."""
+    if "\n" in step:
+        marker = f"{number}. "
+        return marker + block(step).replace("\n", "\n" + " " * len(marker))
+    return f"{number}. {code(step) if is_command(step.casefold().split()) else escape(step)}"
+
+
+def _boundary(boundary: Boundary) -> str:
+    told = escape(f"It {boundary.text} ({grounds(boundary)}).")
+    lines = [line.plain for line in drawing(boundary)]
+    return told + ("\n\n" + block("\n".join([*lines, legend().plain])) if lines else "")
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {escape(line)}" for line in lines)

@@ -1,0 +1,106 @@
+"""The screens of `skills`."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from incidentmind.model.conditions import Conditions, show_value
+from incidentmind.model.skill import Skill, Validation
+from incidentmind.model.words import counted, shorten
+from incidentmind.views.boundaries import boundary_view, legend
+from incidentmind.views.style import FAINT, NAME, WARY, hanging, joined, section, text, toned
+from incidentmind.workflows.skills import SkillReceipt, Skills
+
+SHOWN_OUTCOMES = 10
+LISTED_LENGTH = 200
+
+
+def listing(found: Skills, service: str | None = None) -> RenderableType:
+    if service and not found.skills:
+        return text(f"No skill has worked on {service}.")
+    if not found.skills:
+        return text("No skills here yet. A fix becomes one when you `incidentmind confirm` it.")
+    return hanging(((text((skill.id, NAME)), _listed(skill)) for skill in found.skills), gap=2)
+
+
+def _listed(skill: Skill) -> RenderableType:
+    return Group(
+        text((shorten(skill.fix, LISTED_LENGTH), "bold"), (f" for {shorten(skill.cause or '', LISTED_LENGTH)}", FAINT)),
+        joined((_standing(skill), record_of(skill))),
+        *(text(f"{boundary.text} ({boundary.status})") for boundary in skill.boundaries),
+        *(text(warning, style=WARY) for warning in skill.warnings),
+    )
+
+
+def _standing(skill: Skill) -> Text:
+    return joined((f"{skill.confidence:.2f}", toned(skill.zone), toned(skill.governance), toned(skill.lifecycle)))
+
+
+def record_of(skill: Skill) -> str:
+    failed = sum(tried.result == "failed" for tried in skill.history)
+    return f"worked {len(skill.history) - failed}" + (f", failed {failed}" if failed else "")
+
+
+def settings_of(conditions: Conditions) -> str:
+    return ", ".join(f"{key}={show_value(value)}" for key, value in conditions.items())
+
+
+def detail(found: Skills) -> RenderableType:
+    [skill] = found.skills
+    freshness = skill.freshness
+    age = f"{counted(freshness.days, 'day')} ago" if freshness.days else "under a day ago"
+    facts = (
+        ("Purpose", skill.purpose),
+        ("Confidence", joined((f"{skill.confidence:.2f}", text("zone ", toned(skill.zone)), record_of(skill)))),
+        ("Governance", toned(skill.governance)),
+        ("Lifecycle", joined((toned(skill.lifecycle), f"version {skill.version}"))),
+        ("Freshness", f"last validated {freshness.last_validated:%Y-%m-%d}, {age}"),
+    )
+    return Group(
+        joined(((skill.id, f"bold {NAME}"), (skill.fix, "bold"))),
+        *(text(warning, style=f"bold {WARY}") for warning in skill.warnings),
+        Text(),
+        hanging(facts, gap=2),
+        section("Preconditions", _bullets(skill.preconditions)),
+        section("Steps", hanging((f"{number}.", step) for number, step in enumerate(skill.steps, 1))),
+        section("Expected effects", _bullets(skill.expected_effects)),
+        section("Risks", _bullets(skill.risks)),
+        section("Success conditions", _bullets(skill.success_conditions)),
+        section("Failure boundaries", *_boundaries(skill)),
+        section("Transfer constraints", _bullets(skill.transfer_constraints)),
+        section("Validation history", *_history(skill.history)),
+    )
+
+
+def _bullets(lines: Sequence[str]) -> RenderableType:
+    return hanging(("-", line) for line in lines) if lines else text("None on record.", style=FAINT)
+
+
+def _boundaries(skill: Skill) -> Iterator[RenderableType]:
+    for boundary in skill.boundaries:
+        yield from (boundary_view(boundary), Text())
+    yield legend() if skill.boundaries else text("None is known.", style=FAINT)
+
+
+def _history(history: list[Validation]) -> Iterator[RenderableType]:
+    yield hanging(
+        (f"{tried.time:%Y-%m-%d}", toned(tried.result), joined(((tried.incident, NAME), *remarks_on(tried))))
+        for tried in history[::-1][:SHOWN_OUTCOMES]
+    )
+    if earlier := history[:-SHOWN_OUTCOMES]:
+        yield text(f"and {len(earlier)} earlier; --json has them all", style=FAINT)
+
+
+def remarks_on(tried: Validation) -> list[str]:
+    remarks = (settings_of(tried.conditions), tried.reason, "past a boundary" if tried.explained else None)
+    return list(filter(None, remarks))
+
+
+def receipt(found: SkillReceipt) -> RenderableType:
+    label = "Changed" if found.recorded else "Dry run"
+    rows: list[tuple[str, RenderableType]] = [(label, text(change)) for change in found.changes]
+    rows = rows or [("Unchanged", text("It already stood so, and is ", toned(found.lifecycle), "."))]
+    if found.team:
+        rows.append(("Team", text(toned(found.team.status), f": {found.team.detail}")))
+    return Group(joined(((found.skill, f"bold {NAME}"), (found.fix, "bold"))), hanging(rows, gap=2))

@@ -1,0 +1,65 @@
+"""`skills`: listing them, looking at one, and taking one out of use."""
+
+from incidentmind.evidence import typed
+from incidentmind.learning.library import Learned, Library
+from incidentmind.learning.review import changes_between
+from incidentmind.learning.skills import skill_of
+from incidentmind.memory.store import Memory
+from incidentmind.model.base import Record
+from incidentmind.model.skill import Genome, Governance, Lifecycle, Revised, Skill
+from incidentmind.workflows.receipts import Receipt
+
+
+class Skills(Record):
+    skills: list[Skill]
+
+
+class Runbook(Record):
+    skill: str
+    markdown: str
+    output: str | None = None
+    warnings: list[str]
+
+
+class SkillReceipt(Receipt):
+    """What a person's word on a skill changed. With no `changes`, it already stood so."""
+
+    skill: str
+    fix: str
+    lifecycle: Lifecycle
+    recorded: bool
+
+
+def list_skills(memory: Memory, service: str | None = None) -> Skills:
+    """The most trusted first, and those that are blocked last."""
+    library = Library(memory)
+    skills = [skill_of(each, library.knowledge) for each in library if _worked_on(each, service)]
+    skills.sort(key=lambda skill: (skill.governance is Governance.BLOCK, -skill.confidence, skill.fix, skill.id))
+    return Skills(skills=skills)
+
+
+def _worked_on(learned: Learned, service: str | None) -> bool:
+    places = (place for each in learned.successes for place in (each.incident.service, each.incident.culprit))
+    return not service or service.strip().casefold() in {place.casefold() for place in places if place}
+
+
+def find_skill(memory: Memory, skill: str) -> Skill:
+    library = Library(memory)
+    return skill_of(library.find(skill), library.knowledge)
+
+
+def set_retired(memory: Memory, skill: str, *, retired: bool, reason: str | None = None) -> SkillReceipt:
+    reason = typed.optional_note(reason, "--reason")
+    with memory.transaction():
+        before = Library(memory).find(skill).genome
+        if (before.lifecycle is Lifecycle.RETIRED) != retired:
+            memory.record(None, Revised(skill=before.skill, aliases=before.aliases, retired=retired, reason=reason))
+        return receipt_since(memory, before)
+
+
+def receipt_since(memory: Memory, before: Genome) -> SkillReceipt:
+    after = Library(memory).find(before.skill).genome
+    changes = list(changes_between(before, after))
+    return SkillReceipt(
+        skill=after.skill, fix=after.fix, lifecycle=after.lifecycle, changes=changes, recorded=bool(changes)
+    )

@@ -1,6 +1,7 @@
 """`skills`: listing them, looking at one, and taking one out of use."""
 
 from incidentmind.evidence import typed
+from incidentmind.learning.cautions import Calendar
 from incidentmind.learning.library import Learned, Library
 from incidentmind.learning.review import changes_between
 from incidentmind.learning.skills import skill_of
@@ -32,8 +33,8 @@ class SkillReceipt(Receipt):
 
 def list_skills(memory: Memory, service: str | None = None) -> Skills:
     """The most trusted first, and those that are blocked last."""
-    library = Library(memory)
-    skills = [skill_of(each, library.knowledge) for each in library if _worked_on(each, service)]
+    library, calendar = Library(memory), Calendar.of(memory.context)
+    skills = [skill_of(each, library.knowledge, calendar) for each in library if _worked_on(each, service)]
     skills.sort(key=lambda skill: (skill.governance is Governance.BLOCK, -skill.confidence, skill.fix, skill.id))
     return Skills(skills=skills)
 
@@ -45,7 +46,7 @@ def _worked_on(learned: Learned, service: str | None) -> bool:
 
 def find_skill(memory: Memory, skill: str) -> Skill:
     library = Library(memory)
-    return skill_of(library.find(skill), library.knowledge)
+    return skill_of(library.find(skill), library.knowledge, Calendar.of(memory.context))
 
 
 def set_retired(memory: Memory, skill: str, *, retired: bool, reason: str | None = None) -> SkillReceipt:

@@ -13,8 +13,10 @@ Trouble = dict[tuple[str, Sense], float]  # how strongly each place shows each s
 PASSED_ON = 0.9  # of the blame for what a callee fully accounts for
 UNMEASURED_SHARE = 0.75  # the most that a callee accounts for when the two have no metric in common
 ENOUGH_OF_THE_SHIFT = 0.4  # a callee that makes this much of its caller's shift accounts for all of it
-SILENT_CALLEE_SHARE = 1.0
 KEPT_BY_WAITER = 0.1
+FIT_SHARPNESS = 3
+MOVED_LEAD = 10  # a silent callee that moved in any way is far likelier than one that did not
+CONTENDER_SHARE = 0.5  # of the best fit
 MAX_DEPTH = 12
 
 
@@ -104,6 +106,6 @@ class Blame:
             callers = set(graph.callers(callee))
             fit = len(callers & waiting) / len(callers | (waiting - graph.above(waiter) - {callee}) | {waiter})
             moved = sum(self._trouble.get((callee, sense), 0.0) for sense in Sense if sense is not Sense.WAITING)
-            fits[callee] = (fit * len(callers & waiting)) ** 3 * (1 + 10 * moved)
-        sharpened = {callee: fit for callee, fit in fits.items() if fit >= 0.5 * max(fits.values())}
+            fits[callee] = (fit * len(callers & waiting)) ** FIT_SHARPNESS * (1 + MOVED_LEAD * moved)
+        sharpened = {callee: fit for callee, fit in fits.items() if fit >= CONTENDER_SHARE * max(fits.values())}
         return {callee: fit / sum(sharpened.values()) for callee, fit in sharpened.items()}

@@ -66,14 +66,14 @@ def gate(case: Case) -> Done:
     if not case.recollection.incidents:
         return skipped("nothing recalled")
     case.precedents = judge(case.today, case.recollection)
-    case.suspects = with_votes(case.suspects, case.applicable, case.today)
+    case.suspects = with_votes(case.suspects, case.applicable)
     levels = [precedent.applicability for precedent in case.precedents]
     return ok(", ".join(f"{levels.count(level)} {level}" for level in Applicability if level in levels))
 
 
 def diagnose(case: Case) -> Done:
     candidates = form_hypotheses(case)
-    advice = case.advice = Advice(case.today, case.precedents, case.knowledge)
+    advice = case.advice = _advice(case)
     # The first fixes of each hypothesis, so that there is something to try if the first is wrong.
     for share, candidate in zip((3, 2, 1), candidates, strict=False):
         for text in candidate.match.fixes[:share] if candidate.match else ():
@@ -83,3 +83,13 @@ def diagnose(case: Case) -> Done:
         return empty("no hypothesis")
     fixes = counted(len(advice.fixes), "fix", "fixes")
     return ok(f"{counted(len(candidates), 'hypothesis', 'hypotheses')}, {fixes}, {len(advice.skipped)} skipped")
+
+
+def _advice(case: Case) -> Advice:
+    context = case.context
+    # A name that the config does not know may be a misspelt [policy].
+    if context.settings.actions is None and context.settings.policy is None and not context.typos:
+        return Advice(case.today, case.precedents, case.knowledge)
+    from incidentmind.analysis.governed import governed_advice
+
+    return governed_advice(case)

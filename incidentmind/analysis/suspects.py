@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 from incidentmind.analysis.blame import Blame, Trouble
 from incidentmind.analysis.case import Case
 from incidentmind.evidence.senses import Sense, sense_of, sense_of_alert
-from incidentmind.learning.places import same
 from incidentmind.memory.terms import pointer_terms
-from incidentmind.model.evidence import Metric
+from incidentmind.model.evidence import Level, Metric
 from incidentmind.model.report import Suspect
 from incidentmind.model.signature import Channel, Fact
-from incidentmind.rules.applicability import Precedent, Today, seat_of
+from incidentmind.rules.applicability import Precedent
 
 Pointers = Mapping[int, tuple[float, int]]
 
@@ -19,27 +18,28 @@ Pointers = Mapping[int, tuple[float, int]]
 PRIOR = {Channel.STATE: 0.95, Channel.LOGS: 0.6, Channel.METRICS: 0.7, Channel.ALERT: 0.1}
 COMPLAINER_SHARE = 0.4  # of the prior, for a place whose error names another
 PRIOR_WORTH = 1.0  # in hits
-MAX_CREDIT = 3.0
-LUCK = 0
+MAX_CREDIT = 3.0  # times the prior, so that routine warnings cannot come to outweigh errors
 PLACED_PRIOR_WORTH = 0.4
-FURTHER_FACTS = (1.0, 0.2, 0.1, 0.05)
+FURTHER_FACTS = (1.0, 0.2, 0.1, 0.05)  # what the strongest facts of one sort count for
 OFF_TOPIC_SHARE = 0.4  # for slowness when the alert is about errors, and the other way round
-ALERTING_SHARE = 2.0
+ALERTING_SHARE = 2.0  # times the strongest trouble, added where the alert fired
 CITED = 4
 VOTERS = 5
-VOTE_FROM = 0.0
+EXPLAINED_SHARE = 0.6  # of the trouble elsewhere, when the state shows something broken outright
 VOTE_SHARPNESS = 6
 VOTE_WORTH = 1.2  # times the leading score, when the voters agree
-VOTE_DOUBT = 0.25
-WEAKEST_VOTE = 0.02
+VOTE_DOUBT = 0.25  # a share of the vote that goes to nobody
+WEAKEST_VOTE = 0.2  # only a close repeat has a say; among looser ones the culprit is a toss-up
 WEAKEST_SCALE = 0.3
 
 
 def rank_suspects(case: Case) -> list[Suspect]:
     metrics = {metric.id: metric for metric in case.evidence.metrics}
+    fatal = {each.id for each in case.evidence.logs.patterns if each.is_state and each.level is Level.FATAL}
     priors: defaultdict[tuple[str, Sense], list[float]] = defaultdict(list)
     chances: defaultdict[tuple[str, Sense], list[float]] = defaultdict(list)
     cited: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
+    broken: dict[str, float] = {}
     for fact in case.signature.facts:
         sense = _sense(fact, metrics.get(fact.evidence))
         for *keys, place in pointer_terms(fact):
@@ -48,9 +48,13 @@ def rank_suspects(case: Case) -> list[Suspect]:
             priors[place, sense].append(fact.pointing * trust)
             chances[place, sense].append(chance)
             cited[place].append((-chance, fact.evidence))
+            if fact.evidence in fatal:
+                broken[place] = max(broken.get(place, 0.0), chance)
     trouble = {key: _together(found) for key, found in priors.items()}
     credit = {key: _together(chances[key]) / strength if strength else 1.0 for key, strength in trouble.items()}
-    scores = Blame(case.graph, trouble, credit, case.evidence.metrics).settled(_as_alerted(trouble, case))
+    graph = case.graph.seen_from(case.alerting_service) if case.graph else None
+    scores = Blame(graph, trouble, credit, case.evidence.metrics).settled(_as_alerted(trouble, case))
+    scores = _explained_away(scores, broken)
     if not scores and case.alerting_service:
         scores = {case.alerting_service: 0.0}
     suspects = [
@@ -60,6 +64,12 @@ def rank_suspects(case: Case) -> list[Suspect]:
         for place, score in scores.items()
     ]
     return sorted(suspects, key=lambda suspect: -suspect.score)
+
+
+def _explained_away(scores: dict[str, float], broken: dict[str, float]) -> dict[str, float]:
+    """A dead kubelet or a spent quota makes many services fail, and their noise must not outvote it."""
+    surest = max(broken.values(), default=0.0)
+    return {place: score * (1 - EXPLAINED_SHARE * (surest - broken.get(place, 0.0))) for place, score in scores.items()}
 
 
 def _sense(fact: Fact, metric: Metric | None) -> Sense:
@@ -73,9 +83,7 @@ def _learned(trust: float, keys: list[int], pointers: Pointers) -> float:
     most = trust * MAX_CREDIT
     for key, worth in zip(keys, (PRIOR_WORTH, PLACED_PRIOR_WORTH), strict=True):
         pointed, hits = pointers.get(key, (0.0, 0))
-        # Weak facts are many, so one that is right by luck earns little.
-        luck = max(worth, LUCK) if hits > trust * pointed else worth
-        trust = min(most, trust * (hits + luck) / (trust * pointed + luck))
+        trust = min(most, trust * (hits + worth) / (trust * pointed + worth))
     return trust
 
 
@@ -98,17 +106,12 @@ def _as_alerted(trouble: Trouble, case: Case) -> Trouble:
     return sources
 
 
-def with_votes(suspects: list[Suspect], applicable: Sequence[Precedent], today: Today) -> list[Suspect]:
+def with_votes(suspects: list[Suspect], applicable: Sequence[Precedent]) -> list[Suspect]:
     """Add memory's say: the culprits of incidents in which the same things happened in the same places."""
     votes: defaultdict[str, float] = defaultdict(float)
     for precedent in applicable[:VOTERS]:
-        if precedent.score < VOTE_FROM:
-            continue
-        past = precedent.incident
-        if past.culprit and past.culprit != seat_of(past) and same(past.service, today.service):
-            votes[past.culprit] += precedent.score**VOTE_SHARPNESS
-        elif past.culprit:
-            votes[past.culprit] += (precedent.score * precedent.in_place) ** VOTE_SHARPNESS
+        if culprit := precedent.incident.culprit:
+            votes[culprit] += (precedent.score * precedent.in_place) ** VOTE_SHARPNESS
     by_place = {suspect.service.casefold(): suspect.model_copy() for suspect in suspects}
     top = max([WEAKEST_SCALE, *(suspect.score for suspect in suspects)])
     for culprit, vote in votes.items():

@@ -14,6 +14,7 @@ from incidentmind.model.words import shorten, telling_words
 LOG_WEIGHTS = {Level.FATAL: 0.9, Level.ERROR: 0.8, Level.WARNING: 0.3, None: 0.06, Level.INFO: 0.06, Level.DEBUG: 0.03}
 STATE_WEIGHTS = {Level.FATAL: 1.0, Level.ERROR: 0.8, Level.WARNING: 0.6}
 ALREADY_THERE = 0.3  # what is left of the weight of a line that was logged before the incident began
+MAYBE_THERE = 0.65  # and of one that was logged from the moment that the logs begin, shortly before it
 RAREST = 0.6  # what is left of an error's weight when it is seen once beside a flood
 PEER_DISCOUNT = 0.3
 ALERT_WEIGHT = 0.6
@@ -72,8 +73,11 @@ def _unless_value(token: re.Match[str]) -> str:
 
 def _pattern_facts(patterns: list[Pattern], names: PlaceNames, service: str | None) -> Iterator[Fact]:
     loudest = max((pattern.count for pattern in patterns if pattern.level in ERROR_LEVELS), default=1)
+    spans_start = any(pattern.is_new is not None for pattern in patterns)
     for pattern in patterns:
         weight = _weight(pattern, loudest)
+        if spans_start and pattern.is_new is None and pattern.first_at and not pattern.is_state:
+            weight *= MAYBE_THERE
         if not weight:
             continue
         where = pattern.service or service

@@ -8,6 +8,8 @@ from incidentmind.model.evidence import ERROR_LEVELS, Evidence, Level, Metric, P
 ERRORS_LEAD_THE_ALERT = timedelta(minutes=15)
 # Logs that begin after the start, or end long before it, cannot say what was normal.
 LOGS_FAR_FROM_START = timedelta(hours=1)
+USUAL_GAPS = 3
+EARLY_SHARE = 0.1  # of the time that the logs cover before the start
 MAX_PATTERNS = 400
 
 _QUIET_ORDER = {Level.WARNING: 1, None: 2, Level.INFO: 2, Level.DEBUG: 3}
@@ -27,9 +29,15 @@ def mark_new(patterns: list[Pattern], started: datetime | None) -> None:
         elif first_at < started - ERRORS_LEAD_THE_ALERT:
             pattern.is_new = False
         elif pattern.level in ERROR_LEVELS:
-            pattern.is_new = True if first_at > earliest else None
+            pattern.is_new = None if _ran_throughout(pattern, first_at, earliest, started) else True
         else:
             pattern.is_new = False if pattern.level is not Level.WARNING or latest > started else None
+
+
+def _ran_throughout(pattern: Pattern, first_at: datetime, earliest: datetime, started: datetime) -> bool:
+    """Whether it came as soon after the logs begin as its own pace would bring it, so that it may be far older."""
+    pace = ((pattern.last_at or first_at) - first_at) / max(1, pattern.count - 1)
+    return first_at - earliest <= max(USUAL_GAPS * pace, (started - earliest) * EARLY_SHARE)
 
 
 def order_patterns(patterns: list[Pattern]) -> list[Pattern]:

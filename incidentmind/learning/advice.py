@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from incidentmind.learning.cautions import Calendar, open_proposals, retirement, stale_warning
+from incidentmind.learning.cautions import open_proposals, retirement
 from incidentmind.learning.experiences import histories
+from incidentmind.learning.freshness import stale_warning
 from incidentmind.learning.genomes import Experience, derive_genome
 from incidentmind.learning.knowledge import FixNames, Knowledge, amount_of
 from incidentmind.learning.places import without_place
@@ -34,17 +35,9 @@ class Advice:
     """Starts from what memory knows. Proposals from the catalog or a model are then held to the same history."""
 
     def __init__(
-        self,
-        today: Today,
-        precedents: Sequence[Precedent],
-        knowledge: Knowledge,
-        rules: Sequence[Rule] = (),
-        *,
-        calendar: Calendar | None = None,
+        self, today: Today, precedents: Sequence[Precedent], knowledge: Knowledge, rules: Sequence[Rule] = ()
     ) -> None:
-        """With a `calendar`, a skill that has gone stale says so."""
         self.today = today
-        self._calendar = calendar
         self.names = FixNames(knowledge.links, today.service or today.culprit)
         self.genomes: list[Genome] = []
         self.skipped: list[Skipped] = []
@@ -130,7 +123,7 @@ class Advice:
         notes = [*verdict.notes, *([] if is_whole else [what_carries_over(successes, self.today.signature)])]
         if genome.contradicting:
             notes.append(failures_told(failures, genome))
-        if self._calendar and (stale := stale_warning(self._calendar.freshness(genome))):
+        if stale := stale_warning(self._knowledge.calendar.freshness(genome)):
             notes.append(stale)
         doubts = self._doubts(history, genome)
         fix = Fix(

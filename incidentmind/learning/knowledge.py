@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
+from incidentmind.learning.freshness import TIMELESS, Calendar
 from incidentmind.learning.places import without_place
 from incidentmind.memory.lookup import general_insights
 from incidentmind.memory.store import Memory
@@ -20,6 +21,7 @@ class Knowledge:
     revisions: list[Revised] = field(default_factory=list)  # oldest first
     insights: list[Insight] = field(default_factory=list)  # those that may bear on any incident
     challenges: list[Challenged] = field(default_factory=list)  # oldest first
+    calendar: Calendar = TIMELESS
 
     @classmethod
     def load(cls, memory: Memory) -> Self:
@@ -28,6 +30,7 @@ class Knowledge:
             revisions=[revision for _, revision in memory.notes(Revised)],
             insights=general_insights(memory),
             challenges=[challenge for _, challenge in memory.notes(Challenged)],
+            calendar=Calendar(memory.context.clock(), memory.context.settings.skills.stale_days),
         )
 
     def last_challenge(self, skill_ids: Collection[str]) -> Challenged | None:

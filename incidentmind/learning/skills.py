@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from statistics import median
 
 from incidentmind.learning.advice import Advice
-from incidentmind.learning.cautions import Calendar, open_proposals, retirement, stale_warning
+from incidentmind.learning.cautions import open_proposals, retirement
+from incidentmind.learning.freshness import stale_warning
 from incidentmind.learning.genomes import BLOCK_BELOW, CONTRADICTED_AFTER
 from incidentmind.learning.knowledge import Knowledge
 from incidentmind.learning.library import Learned
@@ -34,9 +35,9 @@ ACTION_RISKS = {
 }
 
 
-def skill_of(learned: Learned, knowledge: Knowledge, calendar: Calendar) -> Skill:
+def skill_of(learned: Learned, knowledge: Knowledge) -> Skill:
     genome, latest = learned.genome, learned.latest
-    freshness = calendar.freshness(genome)
+    freshness = knowledge.calendar.freshness(genome)
     return Skill(
         **dict(genome),
         id=genome.skill,

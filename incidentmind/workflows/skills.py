@@ -1,7 +1,6 @@
 """`skills`: listing them, looking at one, and taking one out of use."""
 
 from incidentmind.evidence import typed
-from incidentmind.learning.cautions import Calendar
 from incidentmind.learning.library import Learned, Library
 from incidentmind.learning.review import changes_between
 from incidentmind.learning.skills import skill_of
@@ -33,8 +32,8 @@ class SkillReceipt(Receipt):
 
 def list_skills(memory: Memory, service: str | None = None) -> Skills:
     """The most trusted first, and those that are blocked last."""
-    library, calendar = Library(memory), Calendar.of(memory.context)
-    skills = [skill_of(each, library.knowledge, calendar) for each in library if _worked_on(each, service)]
+    library = Library(memory)
+    skills = [skill_of(each, library.knowledge) for each in library if _worked_on(each, service)]
     skills.sort(key=lambda skill: (skill.governance is Governance.BLOCK, -skill.confidence, skill.fix, skill.id))
     return Skills(skills=skills)
 
@@ -46,7 +45,7 @@ def _worked_on(learned: Learned, service: str | None) -> bool:
 
 def find_skill(memory: Memory, skill: str) -> Skill:
     library = Library(memory)
-    return skill_of(library.find(skill), library.knowledge, Calendar.of(memory.context))
+    return skill_of(library.find(skill), library.knowledge)
 
 
 def set_retired(memory: Memory, skill: str, *, retired: bool, reason: str | None = None) -> SkillReceipt:

@@ -1,0 +1,131 @@
+"""Advice held to the user's own actions and policy. It is loaded only where the config has some."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from incidentmind.analysis.case import Case
+from incidentmind.errors import ConfigError
+from incidentmind.learning.advice import Advice, Rule
+from incidentmind.learning.knowledge import FixNames, Knowledge
+from incidentmind.learning.places import without_place
+from incidentmind.memory.attempts import attempts_in, changed_conditions
+from incidentmind.model.events import Event, Linked
+from incidentmind.model.report import Fix, Origin, Skipped, SkipReason, Step, StepStatus
+from incidentmind.model.skill import Governance
+from incidentmind.rules.applicability import Precedent, Today
+from incidentmind.rules.policy import Binder, Move, Rulebook, Scene, missing_prerequisite, objection
+
+
+def scene_of(today: Today, env: str | None, events: Sequence[Event], now: datetime) -> Scene:
+    """`events` are the incident's own."""
+    attempts = [attempt for attempt in attempts_in(events) if attempt.ran]
+    named = (place for fact in today.signature.facts for place in (fact.where, fact.blames) if place)
+    return Scene(
+        now=now,
+        service=today.service,
+        culprit=today.culprit,
+        env=env,
+        conditions=today.conditions | changed_conditions(events),
+        places=tuple(dict.fromkeys([*named, *today.signature.path])),
+        ran=frozenset(each.action or "" for each in attempts if not each.undone),
+        completed=frozenset(each.action or "" for each in attempts if each.completed and not each.undone),
+        risk_spent=sum(each.risk for each in attempts),
+    )
+
+
+@dataclass(frozen=True)
+class Governor:
+    """The rulebook, at one scene."""
+
+    rulebook: Rulebook
+    scene: Scene
+    links: list[Linked]
+
+    def binder(self, given: Mapping[str, str] | None = None) -> Binder:
+        return Binder(self.rulebook.actions, self.scene, self._identity, given or {})
+
+    def _identity(self, text: str, service: str | None) -> str:
+        return FixNames(self.links, service).identity(text)
+
+    def moves(self, text: str, given: Mapping[str, str] | None = None, *, typed: bool = False) -> list[Move]:
+        """One for each action that the words may mean, or one by hand."""
+        words = without_place(text)
+        place = text[len(words) :].removeprefix(" (on ").removesuffix(")") or None
+        found = self.binder(given).matching(words, place, typed=typed)
+        return [Move(words, bound, place) for bound in found] or [Move(words, place=place)]
+
+    def rule(self, text: str) -> Skipped | None:
+        reason = next(filter(None, (objection(self.rulebook, move, self.scene) for move in self.moves(text))), None)
+        return Skipped(text=text, reason=reason, code=SkipReason.POLICY) if reason else None
+
+
+class GovernedAdvice(Advice):
+    """Knows each fix's action, so that it takes the action's governance and answers for its record."""
+
+    def __init__(
+        self,
+        today: Today,
+        precedents: Sequence[Precedent],
+        knowledge: Knowledge,
+        governor: Governor,
+        rules: Sequence[Rule] = (),
+    ) -> None:
+        self.governor = governor
+        self._moves: dict[str, list[Move]] = {}
+        super().__init__(today, precedents, knowledge, rules)
+
+    @property
+    def fixes(self) -> list[Fix]:
+        return [self._governed(fix) for fix in super().fixes]
+
+    def propose(self, text: str, source: Origin) -> bool:
+        commands = self._commands(text)
+        if self.skipping(text) or any(commands & self._commands(fix.text) for fix in super().fixes):
+            return False
+        return super().propose(text, source)
+
+    def skipping(self, text: str) -> Skipped | None:
+        return next(filter(None, map(super().skipping, [text, *sorted(self._commands(text))])), None)
+
+    def _commands(self, text: str) -> set[str]:
+        """The fix in the words of each action that it means."""
+        return {move.bound.fix for move in self._moves_for(text) if move.bound}
+
+    def _moves_for(self, text: str) -> list[Move]:
+        if text not in self._moves:
+            self._moves[text] = self.governor.moves(text)
+        return self._moves[text]
+
+    def _governed(self, fix: Fix) -> Fix:
+        for move in self._moves_for(fix.text):
+            if bound := move.bound:
+                fix.governance = stricter(fix.governance, bound.action.governance)
+                hitch = (
+                    f"But {bound.problems[0]}." if bound.problems else missing_prerequisite(move, self.governor.scene)
+                )
+                fix.notes = [*fix.notes, f"`apply` runs it as the action {bound.name}. {hitch or ''}".strip()]
+        return fix
+
+
+def stricter(*levels: Governance) -> Governance:
+    return max(levels, key=list(Governance).index)
+
+
+def governed_advice(case: Case) -> Advice:
+    try:
+        rulebook = Rulebook.load(case.context)
+    except ConfigError as error:
+        case.trace.warnings.append(f"policy: {error}")
+        case.trace.steps.append(Step(step="policy", status=StepStatus.FAILED, detail=error.message))
+        return Advice(case.today, case.precedents, case.knowledge, [_unchecked])
+    events = case.memory.events(case.known.id) if case.memory and case.known else []
+    scene = scene_of(case.today, case.header.env, events, case.context.clock())
+    scene = replace(scene, conditions=scene.conditions | case.request.conditions)
+    governor = Governor(rulebook, scene, case.knowledge.links)
+    return GovernedAdvice(case.today, case.precedents, case.knowledge, governor, [governor.rule])
+
+
+def _unchecked(text: str) -> Skipped:
+    reason = "The actions or the policy cannot be read, so this cannot be checked against them."
+    return Skipped(text=text, reason=reason, code=SkipReason.POLICY)

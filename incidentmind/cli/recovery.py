@@ -1,0 +1,98 @@
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from incidentmind.cli.options import IncidentRef, Json, Workspace, Yes
+from incidentmind.cli.session import Session
+from incidentmind.errors import IncidentMindError
+from incidentmind.evidence.redaction import plain
+from incidentmind.model.report import Step
+from incidentmind.views import applying as views
+from incidentmind.workflows import applying
+
+Conditions = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A condition as it stands now. Repeatable.")
+]
+
+
+@dataclass
+class _Terminal:
+    session: Session
+    yes: bool
+
+    def tell(self, step: Step) -> None:
+        if not self.session.as_json:
+            self.session.show(views.step_line(step))
+
+    def approve(self, question: str) -> str:
+        self.session.require_approval(question, self.yes)
+        return "with --yes" if self.yes else "at the prompt"
+
+    def explain(self, question: str) -> str | None:
+        if self.yes or not self.session.can_ask:
+            return None
+        return str(typer.prompt(question, default="", show_default=False, prompt_suffix=" ", err=True))
+
+    def waiting(self, label: str) -> AbstractContextManager[object]:
+        return self.session.progress(label)
+
+
+def apply(
+    ctx: typer.Context,
+    incident: IncidentRef,
+    fix: Annotated[
+        str, typer.Argument(metavar="FIX", help="An action's name, the fix in words, or its rank in the last report.")
+    ],
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter of the action. Repeatable.")
+    ] = None,
+    conditions: Conditions = None,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why, if this goes against the advice.")] = None,
+    rollback: Annotated[bool, typer.Option("--rollback", help="Undo the action's last run on this incident.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Stop before approval, and record nothing.")] = False,
+    yes: Yes = False,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Run an action from your config: checked against policy, approved, run with no shell, and verified.
+
+    For any other fix, it prints the steps and notes the attempt.
+
+    \b
+    Examples:
+      incidentmind apply last 1
+      incidentmind apply INC-42 "raise the pool size to 80" --dry-run
+      incidentmind apply INC-42 raise-pool --rollback --yes
+    """
+    session = Session(ctx, workspace, as_json)
+    order = applying.Order(
+        incident=incident,
+        fix=fix,
+        params=param or (),
+        conditions=conditions or (),
+        reason=reason,
+        dry_run=dry_run,
+        rollback=rollback,
+    )
+    applied = _apply(session, order, yes)
+    # --yes approved the fix, and not its undoing.
+    can_offer = applied.rollback and session.can_ask and not yes
+    if can_offer and typer.confirm(plain(f"Roll it back with {applied.rollback}?"), err=True):
+        _apply(session, applying.Order(incident=applied.incident, fix=applied.action or fix, rollback=True), yes=True)
+    if applied.failure:
+        raise typer.Exit(IncidentMindError.exit_code)
+
+
+def _apply(session: Session, order: applying.Order, yes: bool) -> applying.Applied:
+    with session.memory() as memory:
+        applied = applying.apply(memory, order, _Terminal(session, yes))
+    failure = {"error": {"code": "fix_failed", "message": applied.failure, "hint": None}} if applied.failure else {}
+    session.emit(applied, partial(views.result, scope=_scope(session)), **failure)
+    return applied
+
+
+def _scope(session: Session) -> tuple[str, ...]:
+    return ("--workspace", session.workspace) if session.workspace else ()

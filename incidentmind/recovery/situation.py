@@ -1,0 +1,51 @@
+"""All that `plan` and `apply` need to know of an incident, as it stands now."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from incidentmind.analysis.governed import GovernedAdvice, Governor, scene_of
+from incidentmind.learning.advice import Advice
+from incidentmind.learning.review import Review
+from incidentmind.memory.attempts import attempts_in
+from incidentmind.memory.store import Memory
+from incidentmind.model.conditions import Conditions
+from incidentmind.model.incident import Incident
+from incidentmind.model.report import Fix, Origin, Skipped, SkipReason
+from incidentmind.model.skill import Governance
+from incidentmind.rules.applicability import itself
+from incidentmind.rules.policy import Move, Rulebook
+
+
+class Situation:
+    def __init__(self, memory: Memory, incident: Incident, rulebook: Rulebook, stated: Conditions) -> None:
+        """`stated` are conditions given with --set, which win over all that is on record."""
+        self.memory, self.rulebook, self.stated = memory, rulebook, stated
+        self.incident = incident.model_copy(
+            update={"conditions": incident.conditions | stated, "given": list({*incident.given, *stated})}
+        )
+        self.events = memory.events(incident.id)
+        self.attempts = attempts_in(self.events)
+        self.review = review = Review(memory, self.incident)
+        scene = scene_of(review.today, incident.env, self.events, memory.context.clock())
+        self.scene = replace(scene, conditions=scene.conditions | stated)
+        self.governor = Governor(rulebook, self.scene, review.knowledge.links)
+        # History alone. Policy is asked about each move, since another amount or an earlier step may satisfy it.
+        self.advice = GovernedAdvice(review.today, [itself(incident), *review.others], review.knowledge, self.governor)
+
+    def is_same(self, move: Move, texts: Sequence[str]) -> bool:
+        identity = self.advice.names.identity
+        return not set(map(identity, move.wordings)).isdisjoint(map(identity, texts))
+
+    def offered(self, move: Move) -> Fix | None:
+        return next((fix for fix in self.advice.fixes if self.is_same(move, [fix.text])), None)
+
+    def held_against(self, move: Move) -> Skipped | None:
+        """What memory has against a fix, the gravest first."""
+        bare = Advice(self.review.today, [], self.review.knowledge)  # knows only the constraints
+        for text in move.wordings:
+            bare.propose(text, Origin.CATALOG)
+        skipped = next(filter(None, (*bare.skipped, *map(self.advice.skipping, move.wordings))), None)
+        skills = [each for each in self.advice.genomes if each.supporting and self.is_same(move, [each.fix])]
+        if skipped and not bare.skipped and any(skill.governance is Governance.BLOCK for skill in skills):
+            return skipped.model_copy(update={"code": SkipReason.BLOCKED})
+        return skipped

@@ -1,0 +1,146 @@
+"""What `apply` settles before anything runs: which action is meant, whether it is sound, and whether it may run."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from incidentmind.analysis.governed import stricter
+from incidentmind.config.actions import SERVICE
+from incidentmind.config.file import suggestion
+from incidentmind.errors import ConfigError, InputError, NotFoundError
+from incidentmind.evidence.redaction import redact
+from incidentmind.learning.knowledge import amount_of
+from incidentmind.memory.fold import payloads
+from incidentmind.memory.shown import last_shown
+from incidentmind.model.attempt import Attempt
+from incidentmind.model.boundary import Transfer
+from incidentmind.model.plan import Planned
+from incidentmind.model.report import SkipReason
+from incidentmind.model.skill import Governance
+from incidentmind.model.words import shorten
+from incidentmind.recovery.running import can_start
+from incidentmind.recovery.situation import Situation
+from incidentmind.rules.actions import parse_fix
+from incidentmind.rules.policy import Bound, Move, missing_prerequisite, objection
+
+OVERRIDABLE = (SkipReason.FAILED, SkipReason.PAST_BOUNDARY)
+QUOTED_LENGTH = 60
+
+
+class Dissent(NamedTuple):
+    """How a choice goes against the advice."""
+
+    advice: str
+    cites: list[str]
+    needs_reason: bool
+
+
+class Ruling(NamedTuple):
+    governance: Governance
+    refusal: str | None = None
+    cites: Sequence[str] = ()
+    dissent: Dissent | None = None
+
+
+def parameters(typed: Sequence[str]) -> dict[str, str]:
+    given = {}
+    for each in typed:
+        name, sign, value = each.partition("=")
+        if not sign:
+            raise InputError(f"--param {shorten(redact(each), QUOTED_LENGTH)!r} is not NAME=VALUE.")
+        given[name.strip()] = value.strip()
+    return given
+
+
+def move_for(situation: Situation, text: str, given: Mapping[str, str], *, typed: bool) -> Move:
+    """`text` is an action's name or a fix in words, and `typed` says that the user wrote it."""
+    actions = situation.rulebook.actions
+    if typed and (name := situation.rulebook.action_named(text)):
+        bound = situation.governor.binder(given).named(name)
+        moves = [Move(bound.fix, bound)]
+    else:
+        moves = situation.governor.moves(text, given, typed=typed)
+    if moves[1:]:
+        names = " and ".join(move.name or "" for move in moves)
+        raise InputError(f"{shorten(text, QUOTED_LENGTH)!r} fits the actions {names}.", "Give one of those names.")
+    [move] = moves
+    # A slip in an action's name must not pass for a fix done by hand.
+    if (
+        not move.bound
+        and typed
+        and " " not in text
+        and not parse_fix(text).verb
+        and (hint := suggestion(text, actions))
+    ):
+        raise NotFoundError(f"There is no action {shorten(text, QUOTED_LENGTH)!r}.", hint.strip())
+    known = [SERVICE, *move.bound.action.params] if move.bound else []
+    for name in given.keys() - set(known):
+        what = f"The action {move.name} has no" if move.bound else "No configured action fits this fix, so there is no"
+        raise InputError(f"{what} parameter {shorten(name, QUOTED_LENGTH)!r}.", suggestion(name, known).strip() or None)
+    return move
+
+
+def validate(situation: Situation, bound: Bound) -> str:
+    if bound.problems:
+        raise InputError(f"The action {bound.name} cannot run: {'; '.join(bound.problems)}.")
+    for command in bound.action.commands:
+        if not can_start(command, situation.memory.context):
+            hint = "Give each argument as its own item of the list." if " " in command[0] else "Nothing was run."
+            raise ConfigError(f"actions.{bound.name}: the program {command[0]!r} is not found, or cannot run.", hint)
+    return ", ".join(f"{name}={value}" for name, value in bound.values.items()) or "no parameters"
+
+
+def rule_on(situation: Situation, move: Move) -> Ruling:
+    scene = situation.scene
+    if refusal := objection(situation.rulebook, move, scene) or missing_prerequisite(move, scene):
+        return Ruling(Governance.BLOCK, refusal)
+    skipped = situation.held_against(move)
+    if skipped and skipped.code not in OVERRIDABLE:
+        return Ruling(Governance.BLOCK, f"It is blocked. {skipped.reason}", skipped.incidents)
+    if skipped:
+        return Ruling(Governance.APPROVAL, dissent=Dissent(f"Skip it. {skipped.reason}", skipped.incidents, True))
+    dissent, fix = _passing_over(situation, move), situation.offered(move)
+    # A skill vouches only for the amount that it knows, and only the first time on an incident.
+    is_vouched = fix and amount_of(fix.text) == amount_of(move.wordings[0]) and move.name not in scene.ran
+    earned = fix.governance if fix and is_vouched and not dissent else Governance.APPROVAL
+    return Ruling(stricter(earned, move.bound.action.governance if move.bound else earned), dissent=dissent)
+
+
+def _passing_over(situation: Situation, move: Move) -> Dissent | None:
+    """Whether another fix is recommended, of which this one is no part."""
+    governor = situation.governor
+    proven = [fix for fix in situation.advice.fixes if fix.transfer is Transfer.TRANSFERABLE]
+    leader = next((fix for fix in proven if not governor.rule(fix.text)), None)
+    if leader is None:
+        return None
+    shown = last_shown(situation.memory, situation.incident.id)
+    plans = [planned.steps for _, planned in payloads(situation.events, Planned)]
+    advised = [leader.text, *(fix.text for fix in (shown.fixes[:1] if shown else ())), *(plans[-1] if plans else ())]
+    names = [each.name for text in advised for each in governor.moves(text) if each.name]
+    names += [earlier for name in names for earlier in situation.rulebook.prerequisites(name)]
+    if move.name in names or situation.is_same(move, advised):
+        return None
+    return Dissent(f"Recommended instead: {leader.text}", leader.incidents, False)
+
+
+def words_to_record(situation: Situation, move: Move) -> str:
+    """The action's own, unless memory knows the fix by other words, whose record this outcome belongs to."""
+    own, identity = move.wordings[0], situation.advice.names.identity
+    known = {identity(genome.fix) for genome in situation.advice.genomes}
+    return move.text if identity(own) not in known and identity(move.text) in known else own
+
+
+def to_undo(situation: Situation, move: Move) -> tuple[Attempt, Bound]:
+    """The last run of this action, and the action with the values that it ran with, checked again."""
+    if move.bound is None or not move.bound.action.rollback:
+        raise InputError(f"No rollback is configured for {shorten(move.name or move.text, QUOTED_LENGTH)!r}.")
+    runs = [each for each in situation.attempts if each.action == move.name and each.ran and not each.undone]
+    if not runs:
+        raise InputError(f"{situation.incident.id} has no run of {move.name} to roll back.")
+    return runs[-1], situation.governor.binder(runs[-1].params).named(move.bound.name)
+
+
+def steps_by_hand(situation: Situation, move: Move) -> list[str]:
+    """The runbook from the last incident that this fix resolved, else the fix itself."""
+    fix = situation.offered(move)
+    confirmations = (each.confirmation for each in situation.memory.incidents(fix.incidents if fix else []))
+    return next((each.steps for each in confirmations if each and each.steps), [move.text])

@@ -1,0 +1,283 @@
+"""`apply`: action, validation, policy, dry run, approval, execution and verification, each shown and recorded."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import NoReturn, Protocol
+
+from pydantic import Field
+
+from incidentmind.errors import RefusedError
+from incidentmind.evidence import typed
+from incidentmind.memory.lookup import find_incident
+from incidentmind.memory.store import Memory
+from incidentmind.model.attempt import Attempted, Ending, Finished, Overridden
+from incidentmind.model.events import Observed, Result
+from incidentmind.model.report import Step, StepStatus
+from incidentmind.model.signature import Signature
+from incidentmind.model.skill import Governance
+from incidentmind.recovery import running, vetting
+from incidentmind.recovery.lock import sole_applier
+from incidentmind.recovery.situation import Situation
+from incidentmind.rules.policy import Bound, Move, Rulebook, ban
+from incidentmind.workflows.feedback import fix_named, record_outcome
+from incidentmind.workflows.receipts import OutcomeReceipt, Receipt
+
+OK, SKIPPED, FAILED = StepStatus.OK, StepStatus.SKIPPED, StepStatus.FAILED
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What the user asked for, as typed."""
+
+    incident: str
+    fix: str
+    params: Sequence[str] = ()
+    conditions: Sequence[str] = ()
+    reason: str | None = None
+    dry_run: bool = False
+    rollback: bool = False
+
+
+class Operator(Protocol):
+    """The person at the terminal, or the script that stands in for one."""
+
+    def tell(self, step: Step) -> None: ...
+
+    def approve(self, question: str) -> str:
+        """How the approval was given. Raises RefusedError if it was not."""
+
+    def explain(self, question: str) -> str | None: ...
+
+    def waiting(self, label: str) -> AbstractContextManager[object]: ...
+
+
+class Applied(Receipt):
+    incident: str
+    fix: str
+    status: Ending = Ending.UNKNOWN
+    action: str | None = None
+    params: dict[str, str] = Field(default_factory=dict)
+    command: str | None = None
+    governance: Governance | None = None
+    override: Overridden | None = None
+    attempt: str | None = None  # the event's id
+    steps: list[str] = Field(default_factory=list)  # to be done by hand
+    rollback: str | None = None  # the command on offer, after a run that did not succeed
+    outcome: OutcomeReceipt | None = None
+    trace: list[Step] = Field(default_factory=list)
+
+    @property
+    def failure(self) -> str | None:
+        failed = (step for step in self.trace if step.status is FAILED)
+        return next((f"The {step.step} failed: {step.detail.splitlines()[0]}." for step in failed), None)
+
+
+def apply(memory: Memory, order: Order, operator: Operator) -> Applied:
+    rulebook = Rulebook.load(memory.context)
+    given, stated = vetting.parameters(order.params), typed.conditions(order.conditions)
+    order = replace(order, reason=typed.optional_note(order.reason, "--reason"))
+    incident = find_incident(memory, order.incident)
+    words = typed.note(order.fix, "The fix")
+    text = words if rulebook.action_named(words) else fix_named(memory, incident, words)
+    with nullcontext() if order.dry_run else sole_applier(memory):
+        situation = Situation(memory, find_incident(memory, incident.id), rulebook, stated)
+        move = vetting.move_for(situation, text, given, typed=text == words)
+        run = _Run(situation, order, operator, move)
+        if order.rollback:
+            run.roll_back()
+        elif move.bound:
+            run.carry_out(move.bound)
+        else:
+            run.hand_over()
+    return run.applied
+
+
+class _Run:
+    def __init__(self, situation: Situation, order: Order, operator: Operator, move: Move) -> None:
+        self.situation, self.order, self.operator, self.move = situation, order, operator, move
+        self.memory, self.context = situation.memory, situation.memory.context
+        self.applied = Applied(incident=situation.incident.id, fix=vetting.words_to_record(situation, move))
+        self.applied.warnings = [
+            f"{each.author} started {each.fix!r} at {each.time:%H:%M:%S}, and its result is unknown."
+            for each in situation.attempts
+            if each.ending is Ending.UNKNOWN and not each.undone
+        ]
+        self.intent = Attempted(fix=self.applied.fix, action=move.name)
+        self.cites: Sequence[str] = ()
+        self.dissent: vetting.Dissent | None = None
+        self.began = time.perf_counter()
+
+    def carry_out(self, bound: Bound) -> None:
+        action = bound.action
+        self._prepare(bound, action.run)
+        self._consult_policy()
+        if not self._rehearse(bound) or self._stops_here():
+            return
+        self._approve(f"Run {self.applied.command}?")
+        self.intent.risk = action.risk
+        self.intent.sets = self.move.effects(self.situation.rulebook, self.situation.scene.conditions)
+        self._execute(bound, action.run, lambda: self._verify(bound))
+        if self.applied.failure and action.rollback:
+            self.applied.rollback = running.shown(bound.command(action.rollback))
+
+    def roll_back(self) -> None:
+        attempt, bound = vetting.to_undo(self.situation, self.move)
+        self.move = Move(bound.fix, bound)
+        self.intent.undoes, self.intent.fix, self.applied.fix = attempt.event, attempt.fix, attempt.fix
+        self._prepare(bound, bound.action.rollback or [], "roll back ")
+        self._refuse_if_banned()
+        self.applied.governance = Governance.APPROVAL
+        self._step("policy", OK, "allowed")
+        if not self._stops_here():
+            self._approve(f"Run {self.applied.command}?")
+            self._execute(bound, bound.action.rollback or [], lambda: self._finish(Ending.ROLLED_BACK))
+
+    def hand_over(self) -> None:
+        self._step("action", SKIPPED, f"none is configured for this fix, so nothing is run: {self.applied.fix}")
+        self._consult_policy()
+        self.applied.steps = vetting.steps_by_hand(self.situation, self.move)
+        if not self._stops_here():
+            self._ask_why()
+            with self.memory.transaction():
+                self._begin()
+                self._finish(Ending.MANUAL)
+
+    def _prepare(self, bound: Bound, template: list[str], lead: str = "") -> None:
+        checked = vetting.validate(self.situation, bound)
+        self.applied.action, self.applied.params = bound.name, bound.values
+        self.applied.command = running.shown(bound.command(template))
+        self.intent.params, self.intent.command = bound.values, self.applied.command
+        self._step("action", OK, f"{lead}{bound.name}: {self.applied.fix}\n{self.applied.command}")
+        self._step("validation", OK, checked)
+
+    def _consult_policy(self) -> None:
+        ruling = vetting.rule_on(self.situation, self.move)
+        self.applied.governance, self.cites = ruling.governance, ruling.cites
+        if ruling.refusal:
+            self._refuse("policy", ruling.refusal, "--yes does not change this.")
+        self._step("policy", OK, f"allowed; governance is {ruling.governance}")
+        self.dissent = ruling.dissent
+        if ruling.dissent:
+            self.applied.override = Overridden(advice=ruling.dissent.advice, reason=self.order.reason)
+            # Shown only, since a stored step may not quote another incident.
+            self.operator.tell(Step(step="advice", status=SKIPPED, detail=ruling.dissent.advice))
+
+    def _rehearse(self, bound: Bound) -> bool:
+        if not bound.action.dry_run:
+            self._step("dry run", SKIPPED, "the action has no dry_run command")
+            return True
+        with self.operator.waiting("Dry run"):
+            ran = running.run(bound.command(bound.action.dry_run), bound.action.timeout, self.context)
+        self._step("dry run", OK if ran.passed else FAILED, ran.detail)
+        if not ran.passed:
+            self._note_refusal()
+            self.applied.status = Ending.ERROR
+        return ran.passed
+
+    def _stops_here(self) -> bool:
+        if self.order.dry_run:
+            self.applied.status = Ending.DRY_RUN
+        return self.order.dry_run
+
+    def _ask_why(self) -> None:
+        if (override := self.applied.override) and self.dissent and not override.reason:
+            override.reason = typed.optional_note(self.operator.explain("Why go against the advice?"), "The reason")
+            if not override.reason and self.dissent.needs_reason:
+                self.cites = self.dissent.cites
+                self._refuse("approval", f"The advice is: {override.advice}", "To override it, give --reason TEXT.")
+            if not override.reason:
+                self.applied.warnings.append("This is recorded as an override with no reason. --reason gives one.")
+
+    def _approve(self, question: str) -> None:
+        self._ask_why()
+        if self.applied.governance is Governance.MONITOR:
+            self._step("approval", SKIPPED, "both the skill and the action are at monitor")
+            return
+        try:
+            how = self.operator.approve(question)
+        except RefusedError as error:
+            self._refuse("approval", error.message, error.hint)
+        self._refuse_if_banned()  # a freeze may have begun while the question stood
+        self._step("approval", OK, f"by {self.context.author}, {how}")
+
+    def _refuse_if_banned(self) -> None:
+        scene = replace(self.situation.scene, now=self.context.clock())
+        if refusal := ban(self.situation.rulebook, self.move, scene):
+            self._refuse("policy", refusal, "--yes does not change this.")
+
+    def _execute(self, bound: Bound, template: list[str], then: Callable[[], None]) -> None:
+        self.intent.limit_seconds = running.longest_run(bound.action)
+        self._begin()
+        if self.memory.team:
+            self.memory.team.push()  # so that a teammate's `apply` sees this one while it runs
+        try:
+            with self.operator.waiting("Running"):
+                ran = running.run(bound.command(template), bound.action.timeout, self.context)
+            self._step("execution", OK if ran.passed else FAILED, ran.detail)
+            if ran.passed:
+                then()
+            else:
+                self._finish(Ending.UNKNOWN if ran.timed_out else Ending.ERROR)
+        except KeyboardInterrupt:
+            if self.applied.status is Ending.UNKNOWN:
+                self._step("interruption", FAILED, "interrupted, so check the service before you go on")
+                self._finish(Ending.UNKNOWN)
+            raise
+
+    def _verify(self, bound: Bound) -> None:
+        with self.operator.waiting("Verifying"):
+            ran = running.verify(bound.command(bound.action.verify), bound.action, self.context)
+        self._step("verification", OK if ran.passed else FAILED, ran.detail)
+        with self.memory.transaction():
+            self._finish(Ending.VERIFIED if ran.passed else Ending.FAILED)
+            if not bound.action.preparatory:
+                said = ran.output.rpartition("\n")[2]
+                reason = None if ran.passed else f"the verification failed: {ran.summary}{said and f' ({said})'}"
+                result = Result.WORKED if ran.passed else Result.FAILED
+                self.applied.outcome = record_outcome(
+                    self.memory, self.applied.incident, self.applied.fix, result, reason=reason, verified=ran.passed
+                )
+
+    def _step(self, name: str, status: StepStatus, detail: str) -> None:
+        now = time.perf_counter()
+        step = Step(step=name, status=status, detail=detail, ms=round(1000 * (now - self.began)))
+        self.began = now
+        self.applied.trace.append(step)
+        self.operator.tell(step)
+
+    def _refuse(self, step: str, reason: str, hint: str | None) -> NoReturn:
+        self.applied.trace.append(Step(step=step, status=FAILED, detail=reason))
+        self._note_refusal()
+        raise RefusedError(reason if step == "approval" else f"{self.applied.fix!r} is refused. {reason}", hint)
+
+    def _note_refusal(self) -> None:
+        if not self.order.dry_run:
+            self.applied.override = None
+            with self.memory.transaction():
+                self._begin()
+                self._finish(Ending.REFUSED)
+
+    def _begin(self) -> None:
+        """The intent is on disk before anything runs."""
+        incident, stated = self.applied.incident, self.situation.stated
+        self.intent.steps = list(self.applied.trace)
+        with self.memory.transaction():
+            if stated:
+                self.memory.record(incident, Observed(signature=Signature(), conditions=stated, given=list(stated)))
+            [event] = self.memory.record(incident, self.intent, cites=self._others(self.cites))
+            self.applied.attempt = event.id
+            if (override := self.applied.override) and self.dissent:
+                override.attempt = event.id
+                self.memory.record(incident, override, cites=self._others(self.dissent.cites))
+
+    def _finish(self, ending: Ending) -> None:
+        steps = self.applied.trace[len(self.intent.steps) :]
+        self.memory.record(
+            self.applied.incident, Finished(attempt=self.applied.attempt or "", ending=ending, steps=steps)
+        )
+        self.applied.status = ending
+
+    def _others(self, incidents: Sequence[str]) -> list[str]:
+        return [incident for incident in incidents if incident != self.applied.incident]

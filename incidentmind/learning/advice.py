@@ -120,7 +120,11 @@ class Advice:
         failures = [each for each in history if each.outcome.failed]
         transfer = verdict.transfer if any(each.is_proof for each in successes) else Transfer.PARTIAL
         is_whole = transfer is Transfer.TRANSFERABLE
-        notes = [*verdict.notes, *([] if is_whole else [what_carries_over(successes, self.today.signature)])]
+        notes = list(verdict.notes)
+        if not is_whole:
+            # What holds the fix back comes first.
+            at = len(notes) if verdict.transfer is Transfer.PARTIAL else 0
+            notes.insert(at, what_carries_over(successes, self.today.signature))
         if genome.contradicting:
             notes.append(failures_told(failures, genome))
         if stale := stale_warning(self._knowledge.calendar.freshness(genome)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from incidentmind import triage
 from incidentmind.analysis.case import Case
-from incidentmind.errors import InputError, StorageError
+from incidentmind.errors import IncidentMindError, InputError
 from incidentmind.learning.advice import Advice
 from incidentmind.learning.boundaries import worked_past
 from incidentmind.learning.library import Learned, Library
@@ -90,7 +90,7 @@ def _advice_in(memory: Memory, learned: Learned, scenario: Scenario) -> Advice:
     case.signature = _with_symptom(latest.signature, scenario.symptom)
     triage.run(case, [stage for stage in triage.FINDING if stage[0] not in NOT_REHEARSED])
     if case.advice is None or any(step.status is StepStatus.FAILED for step in case.trace.steps):
-        raise StorageError(f"The challenge could not be run. {' '.join(case.trace.warnings)}")
+        raise IncidentMindError(f"The challenge could not be run. {' '.join(case.trace.warnings)}")
     return case.advice
 
 

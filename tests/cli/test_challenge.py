@@ -129,6 +129,13 @@ def test_a_retired_skill_is_refused_everywhere(cli):
     assert {result["finding"] for result in challenge(cli).values()} == {"refused"}
 
 
+def test_a_policy_that_cannot_be_read_stops_the_challenge(cli):
+    worked(cli, "A")
+    (cli.home / "config.toml").write_text("policy = 3\n")
+    ran = cli("challenge", RAISE)
+    assert (ran.code, "policy" in ran.err, b"challenged" in stored(cli)) == (1, True, False)
+
+
 def test_reset_erases_what_a_challenge_repeated(cli):
     worked(cli, "CI-1", tenant="zanzibar")
     cli.json("challenge", RAISE, "--accept", proposal_for(cli, "another tenant"))

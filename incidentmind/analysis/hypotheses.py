@@ -50,7 +50,7 @@ def form_hypotheses(case: Case) -> list[Candidate]:
     candidates += _from_evidence(case, candidates)
     # A remembered cause that barely fits gives way to a clear match in the catalog.
     candidates.sort(key=lambda candidate: -_standing(candidate))
-    candidates = _after_failures(case, _without_restatements(case, candidates))[:MAX_HYPOTHESES]
+    candidates = _after_failures(case, _without_restatements(candidates))[:MAX_HYPOTHESES]
     ceiling = 1.0
     for candidate, following in zip(candidates, [*candidates[1:], None], strict=False):
         hypothesis = candidate.hypothesis
@@ -70,12 +70,12 @@ def _standing(candidate: Candidate) -> float:
     return candidate.profile.fit if candidate.profile else candidate.strength * 1.4
 
 
-def _without_restatements(case: Case, candidates: list[Candidate]) -> list[Candidate]:
-    """That requests fail is no rival to the reason why they do, until that reason is in doubt."""
-    doubted = _doubted_causes(case)
-    if all(_restates(each) or cause_key(each.hypothesis.cause) in doubted for each in candidates[:1]):
+def _without_restatements(candidates: list[Candidate]) -> list[Candidate]:
+    """That requests fail is hardly a rival to the reason why they do, so it is kept only for want of a better."""
+    telling = [each for each in candidates if not _restates(each)]
+    if not candidates or _restates(candidates[0]):
         return candidates
-    return [each for each in candidates if not _restates(each)]
+    return telling if telling[1:] else candidates[:2]
 
 
 def _restates(candidate: Candidate) -> bool:

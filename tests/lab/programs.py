@@ -14,9 +14,7 @@ from pathlib import Path
 PACKAGES = {
     "prometheus": "prometheus",
     "redis-server": "redis-server",
-    "redis-cli": "redis-tools",
     "initdb": "postgresql",
-    "psql": "postgresql-client",
     "curl": "curl",
 }
 # Not under the home folder, since PostgreSQL runs as `nobody` when the lab runs as root.

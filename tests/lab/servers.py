@@ -13,8 +13,8 @@ from pathlib import Path
 import httpx
 
 from tests.lab.programs import LabError, environment, install
+from tests.lab.web import HOST
 
-HOST = "127.0.0.1"
 PATIENCE = 120  # seconds; only a machine in trouble ever waits this long
 SCRAPE_SECONDS = 0.25
 MAX_CONNECTIONS, RESERVED_CONNECTIONS = 40, 5
@@ -58,11 +58,12 @@ class Server:
     def is_running(self):
         return self._process is not None and self._process.poll() is None
 
-    def launch(self, *command, **options):
+    def launch(self, *command, variables=None, **options):
         self.stop()
+        variables = environment() | (variables or {})
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(
-                list(map(str, command)), stdout=log, stderr=log, cwd=self.folder, env=environment(), **options
+                list(map(str, command)), stdout=log, stderr=log, cwd=self.folder, env=variables, **options
             )
         wait_for(self.name, self._has_started)
 
@@ -117,10 +118,10 @@ class Prometheus(Server):
     def get(self, path, **params):
         return self._client.get(path, params=params)
 
-    def value(self, query):
-        """The value now, or None."""
+    def values(self, query):
+        """The value now of each series."""
         results = self.get("api/v1/query", query=query).json()["data"]["result"]
-        return float(results[0]["value"][1]) if results else None
+        return [float(result["value"][1]) for result in results]
 
 
 class Redis(Server):

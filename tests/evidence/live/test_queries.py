@@ -39,7 +39,7 @@ def real(tmp_path_factory):
         prometheus.start({"shop": exporter.server_port})
 
         def samples():
-            return prometheus.value('count_over_time(depth{service="checkout"}[1h])') or 0
+            return sum(prometheus.values('count_over_time(depth{service="checkout"}[1h])'))
 
         wait_for("a baseline", lambda: samples() >= SAMPLES)
         prometheus.jumped_at, before = datetime.now(UTC), samples()

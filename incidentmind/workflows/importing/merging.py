@@ -1,0 +1,95 @@
+"""Works out what the files add to a memory, and adds it in one transaction."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+
+from pydantic import Field
+
+from incidentmind.memory.fold import payloads, standing
+from incidentmind.memory.store import Memory, key_of
+from incidentmind.model.base import Record
+from incidentmind.model.events import Confirmed, Erased, Event
+from incidentmind.model.words import counted
+from incidentmind.workflows.importing.audit import revived
+from incidentmind.workflows.importing.history import events_for
+from incidentmind.workflows.importing.past import Haul
+from incidentmind.workflows.importing.signatures import Sighting
+
+INCIDENTS_PER_MERGE = 200
+_AMONG = "(SELECT value FROM json_each(?))"
+
+Trails = dict[str | None, list[Event]]  # by incident key; None for the workspace's own events
+
+
+class ImportReceipt(Record):
+    dry_run: bool
+    files: int
+    added: int  # incidents that were not here
+    confirmed: int  # of those added
+    updated: int
+    unchanged: int
+    events: int  # that were not here
+    erased: list[str]  # incidents here that a `reset` recorded in an export removes
+    warnings: list[str] = Field(default_factory=list)
+
+
+def bring_in(
+    memory: Memory, haul: Haul, sightings: Sequence[Sighting], *, dry_run: bool, advance: Callable[[int], None]
+) -> ImportReceipt:
+    """`advance` is told of each incident that is written."""
+    dropped: list[str] = []
+    with nullcontext() if dry_run else memory.transaction():
+        news = _new_events(memory, haul.events)
+        for sighting in sightings:
+            trail = news[key_of(sighting.past.id)]
+            trail += events_for(memory, sighting, [*memory.events(sighting.past.id), *trail], dropped)
+        doomed = [target for _, erasure in payloads(news[None], Erased) for target in erasure.events]
+        receipt = _receipt(memory, haul, news, doomed, dry_run)
+        is_erasing = memory.database.value(f"SELECT 1 FROM events WHERE id IN {_AMONG}", json.dumps(doomed))
+        trails = [] if dry_run else list(news.values())
+        for start in range(0, len(trails), INCIDENTS_PER_MERGE):
+            batch = trails[start : start + INCIDENTS_PER_MERGE]
+            memory.merge(event for trail in batch for event in trail)
+            advance(len(batch))
+    if is_erasing and not dry_run:
+        memory.scrub()
+    if dropped:
+        others = len(dropped) - 1
+        receipt.warnings.append(dropped[0] + (f" Also left out: {counted(others, 'other lesson')}." if others else ""))
+    return receipt
+
+
+def _new_events(memory: Memory, exported: Sequence[Event]) -> Trails:
+    """Every incident that the exports name, with those of its events that are not here."""
+    events = {event.id: event for event in revived(memory, exported)}
+    here = set(memory.database.column(f"SELECT id FROM events WHERE id IN {_AMONG}", json.dumps(list(events))))
+    news: Trails = defaultdict(list, {None: []})
+    for event in events.values():
+        trail = news[key_of(event.incident) if event.incident and event.type != Erased.event_type else None]
+        if event.id not in here:
+            trail.append(event)
+    return news
+
+
+def _receipt(memory: Memory, haul: Haul, news: Trails, doomed: list[str], dry_run: bool) -> ImportReceipt:
+    keys = [key for key in news if key]
+    here = set(memory.database.column(f"SELECT key FROM incidents WHERE key IN {_AMONG}", json.dumps(keys)))
+    added = [key for key in keys if news[key] and key not in here]
+    updated = sum(bool(news[key]) for key in here)
+    erased = memory.database.column(
+        f"SELECT id FROM incidents WHERE key IN (SELECT incident FROM events WHERE type = 'opened' AND id IN {_AMONG})",
+        json.dumps(doomed),
+    )
+    return ImportReceipt(
+        dry_run=dry_run,
+        files=haul.files,
+        added=len(added),
+        confirmed=sum(any(payloads(standing(news[key]), Confirmed)) for key in added),
+        updated=updated,
+        unchanged=len(keys) - len(added) - updated,
+        events=sum(map(len, news.values())),
+        erased=erased,
+        warnings=haul.warnings,
+    )

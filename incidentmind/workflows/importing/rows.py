@@ -1,0 +1,160 @@
+"""Past incidents from records with named fields: JSON objects and CSV rows, ours or PagerDuty's."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from incidentmind.errors import InputError
+from incidentmind.evidence import typed
+from incidentmind.evidence.documents import quoted
+from incidentmind.evidence.labels import label_key
+from incidentmind.evidence.redaction import redact
+from incidentmind.evidence.tables import Table, decimal_mark, is_blank
+from incidentmind.evidence.times import parse_times
+from incidentmind.memory.lookup import checked_id
+from incidentmind.model.words import shorten
+from incidentmind.workflows.exporting import FORMULA
+from incidentmind.workflows.importing import values
+from incidentmind.workflows.importing.past import Past
+
+TITLE_LENGTH = 300
+NAMED_IN_MESSAGE = 6
+
+# Each field's names, best first, as `label_key` spells them. The first is the documented one.
+FIELDS = {
+    "id": "id incident_id ticket issue_key incident_number",
+    "title": "title incident_title incident_name subject summary description",
+    "details": "symptoms description details body summary",
+    "logs": "logs log log_lines",
+    "service": "service service_name affected_service impacted_service services",
+    "env": "env environment",
+    "severity": "severity priority priority_name urgency",
+    "started_at": "started_at started start start_time created_at created_on created incident_date date",
+    "conditions": "conditions",
+    "cause": "cause root_cause",
+    "culprit": "culprit",
+    "kind": "kind",
+    "fix": "fix fixes resolution",
+    "failed_fixes": "failed_fixes failed_fix",
+    "minutes": "minutes minutes_to_fix duration_minutes duration_min time_to_fix_minutes time_to_fix_min",
+    "seconds": "seconds_to_resolve ttr_in_seconds",
+    "duration": "time_to_fix duration",
+    "lesson": "lesson lessons lessons_learned",
+}
+KNOWN_NAMES = frozenset(name for names in FIELDS.values() for name in names.split())
+UNITS = {"minutes": "m", "seconds": "s", "duration": None}
+NAMES = ("id", "title", "service", "env", "severity")  # where "none" or "NA" may be meant
+# PagerDuty's exports have dozens of fields, and nobody needs telling that those are left out.
+PAGERDUTY_MARKS = frozenset({"incident_number", "escalation_policy", "escalation_policy_name", "seconds_to_resolve"})
+UNREMARKABLE = frozenset({"", "status"})
+
+
+class Row(NamedTuple):
+    place: str
+    fields: Mapping[str, Any]
+
+
+def rows_of(table: Table) -> list[Row]:
+    names = [name for name in map(_name_of, table.header) if name in KNOWN_NAMES]
+    place = table.place(table.header_line)
+    if not set(names).intersection(FIELDS["title"].split()):
+        raise InputError(f"{place}: no title column among {_listed(table.header)}.", 'Name one "title".')
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"{place}: two columns are named {quoted(twice)}.", "Rename or remove one.")
+    guard = re.compile(f"^'(?={FORMULA})")
+    return [
+        Row(table.place(line), {name: guard.sub("", cell) for name, cell in zip(table.header, cells, strict=True)})
+        for line, cells in table.rows()
+    ]
+
+
+def incidents_in(rows: Sequence[Row], usual_mark: str | None = ".") -> Iterator[Past]:
+    """Dates and numbers are read by the column, since one row may settle how another is written."""
+    records = [_by_field(row.fields) for row in rows]
+    starts = parse_times([str(record.get("started_at", "")) for record in records], lambda index: rows[index].place)
+    mark = decimal_mark([str(record[name]) for record in records for name in UNITS if name in record]) or usual_mark
+    for row, record, started_at in zip(rows, records, starts, strict=True):
+        try:
+            past = past_of(row.place, record, mark)
+        except InputError as error:
+            raise InputError(f"{row.place}: {error.message}", error.hint) from error
+        past.started_at = started_at
+        yield past
+
+
+def past_of(place: str, record: Mapping[str, Any], mark: str | None = ".") -> Past:
+    """`record` has the names of FIELDS, and no empty value."""
+
+    def text(name: str) -> str:
+        return values.text_of(record.get(name, ""), name)
+
+    title, _, rest = redact(text("title")).strip().partition("\n")
+    if not title:
+        raise InputError("the title is missing.", "Every incident needs one.")
+    details = redact(values.lines_of(record.get("details", ""), "symptoms"))
+    timed = next((name for name in UNITS if name in record), None)
+    return Past(
+        place=place,
+        id=checked_id(text("id")) if "id" in record else "",
+        title=shorten(title, TITLE_LENGTH),
+        details=rest if title in details.partition("\n")[0] else f"{rest}\n{details}".strip(),
+        logs=values.lines_of(record.get("logs", ""), "logs"),
+        service=typed.name(text("service"), "service"),
+        env=typed.name(text("env"), "env"),
+        severity=typed.name(text("severity"), "severity"),
+        conditions=values.conditions_of(record.get("conditions", {})),
+        cause=typed.optional_note(text("cause"), "cause"),
+        culprit=typed.name(text("culprit"), "culprit"),
+        kind=typed.name(text("kind"), "kind"),
+        fixes=values.notes_of(record.get("fix"), "fix"),
+        failures=values.failures_of(record.get("failed_fixes", [])),
+        minutes=values.minutes_of(record[timed], UNITS[timed], mark) if timed else None,
+        lessons=values.notes_of(record.get("lesson"), "lesson"),
+    )
+
+
+def left_out(name: str, rows: Iterable[Row]) -> list[str]:
+    """A warning of the fields that were not read, since a misspelt `cause` would otherwise pass unseen."""
+    names = {each: _name_of(each) for row in rows for each, value in row.fields.items() if value not in ("", None)}
+    unknown = [each for each, key in names.items() if key not in KNOWN_NAMES | UNREMARKABLE]
+    if not unknown or PAGERDUTY_MARKS.intersection(names.values()):
+        return []
+    return [f"{name}: left out, as unknown fields: {_listed(unknown)}."]
+
+
+def field_named(label: str) -> str | None:
+    key = _name_of(label)
+    return next((name for name, spellings in FIELDS.items() if key in spellings.split()), None)
+
+
+def _by_field(fields: Mapping[str, Any]) -> dict[str, Any]:
+    given = {_name_of(name): value for name, value in fields.items()}
+    if isinstance(body := given.get("body"), dict):
+        given["body"] = body.get("details")
+    record = {}
+    for field, spellings in FIELDS.items():
+        for name in spellings.split():
+            if name in given and not _is_empty(field, given[name]):
+                record[field] = given[name]
+                break
+    return record
+
+
+def _is_empty(field: str, value: Any) -> bool:
+    if not isinstance(value, str):
+        return value is None or value in ([], {}) or (isinstance(value, float) and math.isnan(value))
+    return is_blank(value) and not value.strip().isalpha() if field in NAMES else values.says_nothing(value)
+
+
+@lru_cache(maxsize=1024)
+def _name_of(label: str) -> str:
+    """`startedAt` and `Started at (UTC)` are both `started_at`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label)
+    spellings = (label_key(label), label_key(spaced), label_key(re.split(r"[(\[]", spaced)[0]))
+    return next((key for key in spellings if key in KNOWN_NAMES), spellings[0])
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(quoted, names[:NAMED_IN_MESSAGE])) + (" and more" if len(names) > NAMED_IN_MESSAGE else "")

@@ -1,0 +1,77 @@
+"""A past incident's evidence goes through the same readers and stages as today's, so that the two can be compared."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from incidentmind.analysis import stages
+from incidentmind.analysis.case import Case
+from incidentmind.analysis.catalog import Catalog
+from incidentmind.analysis.opening import header_of
+from incidentmind.config.context import Context
+from incidentmind.errors import InputError
+from incidentmind.evidence.facts import channels_in, facts_in
+from incidentmind.evidence.gather import _Reader
+from incidentmind.evidence.ordering import number
+from incidentmind.evidence.sources import Source
+from incidentmind.model.events import Observed, Opened
+from incidentmind.model.request import Request
+from incidentmind.model.signature import Signature
+from incidentmind.tracing import Trace
+from incidentmind.workflows.importing.past import Past
+
+
+class Sighting(NamedTuple):
+    past: Past
+    opened: Opened
+    observed: Observed
+
+
+def observe_all(incidents: Sequence[Past], context: Context, advance: Callable[[int], None]) -> list[Sighting]:
+    catalog, sightings = Catalog.load(context.home.catalog_folder), []
+    for past in incidents:
+        try:
+            sightings.append(_observe(past, context, catalog))
+        except InputError as error:
+            raise InputError(f"{past.place}: {error.message}", error.hint) from error
+        advance(1)
+    return sightings
+
+
+def _observe(past: Past, context: Context, catalog: Catalog) -> Sighting:
+    request = Request(
+        text=f"Title: {past.title}\n{past.details}",  # labelled, or a title such as "-" would be read as a flag's value
+        service=past.service,
+        env=past.env,
+        started=past.started_at,
+        conditions=past.conditions,
+    )
+    logs = [Source.of_bytes("logs", past.logs.encode(errors="replace"))] if past.logs else []
+    # Today's topology and live sources say nothing of that day, so only these two readers run.
+    reader = _Reader(request, context, logs, [], None)
+    reader.read_alert()
+    reader.read_logs()
+    evidence = reader.evidence
+    if evidence.alert:
+        evidence.alert.firing = 1  # it did then, even if its title now says "[RESOLVED]"
+    number(evidence)
+    case = Case(request, context, Trace(), evidence, header_of(past.id, request, evidence, None))
+    case.matches = catalog.match(evidence)
+    modes = dict.fromkeys(match.mode.kind for match in case.matches if match.strength >= stages.TELLING_MATCH)
+    case.signature = Signature(
+        facts=facts_in(evidence, case.header.service),
+        channels=channels_in(evidence),
+        modes=list(modes)[: stages.SIGNATURE_MODES],
+    )
+    stages.locate(case)
+    header = case.header
+    return Sighting(
+        past,
+        Opened(
+            title=past.title,
+            service=header.service,
+            env=header.env,
+            severity=past.severity or header.severity,
+            started_at=header.started_at,
+        ),
+        Observed(signature=case.signature, conditions=header.conditions, given=list(past.conditions)),
+    )

@@ -26,9 +26,9 @@ def model_part(report: Report) -> RenderableType:
             rows.append(("Hypothesis", Group(text(idea.cause), text(facts, style=FAINT))))
             rows += [("Check", text(idea.check))] if idea.check else []
     fixes = [fix for fix in report.fixes if fix.source is Origin.LLM]
-    rows += [("More fixes", fix_list(fixes))] if fixes else []
     words = [text(report.explanation)] if report.explanation else []
-    return section("The model says (not validated)", *words, hanging(rows, gap=2), text(step.detail, style=FAINT))
+    parts = (*words, hanging(rows, gap=2), fix_list(fixes), text(step.detail, style=FAINT))
+    return section("The model says (not validated)", *parts)
 
 
 def prompt_text(preview: "Preview") -> str:

@@ -111,10 +111,14 @@ def reword(memory: Memory, receipt: ConfirmReceipt) -> None:
     from incidentmind.analysis.llm import word_lesson
 
     draft = receipt.insight
-    if draft is None or draft.source == PERSON:
+    # Code can check which fix is said to work, but not that a boundary or a discovery still faces the same way.
+    if draft is None or draft.advises is None:
         return
+    failed = [fix for fix in draft.fixes if draft.type is InsightType.FAILURE_LESSON and fix not in receipt.fixes]
+    worked = [fix for fix in draft.fixes if fix not in failed]
     try:
-        worded = lesson_from(word_lesson(memory.context, draft.text, _record_of(receipt, draft)))
+        text = word_lesson(memory.context, draft.text, _record_of(receipt, draft), worked=worked, failed=failed)
+        worded = lesson_from(text)
         if worded.type is InsightType.CONSTRAINT:
             raise InputError("The model worded it as a constraint, which only a person may set.")
         with memory.transaction():

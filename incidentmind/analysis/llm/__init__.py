@@ -1,5 +1,6 @@
 """The optional language model: it proposes, and code decides. Nothing more is imported until one is used."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from incidentmind.analysis.case import Case
@@ -39,11 +40,11 @@ def preview(case: Case) -> "Preview":
     return consulting.preview(case, reason_not_to_ask(case))
 
 
-def word_lesson(context: Context, draft: str, record: str) -> str:
+def word_lesson(context: Context, draft: str, record: str, *, worked: Sequence[str], failed: Sequence[str]) -> str:
     """The draft in the model's words. Raises ServiceError if it fails, or says what the record does not."""
     from incidentmind.analysis.llm import lessons
 
-    return lessons.word_lesson(context, draft, record)
+    return lessons.word_lesson(context, draft, record, worked, failed)
 
 
 def check_endpoint(context: Context) -> Done:

@@ -1,33 +1,47 @@
 """Whether a text names a fix that is skipped or forbidden today. In doubt it does: an idea lost costs little."""
 
 import re
+from collections.abc import Iterable
 from copy import deepcopy
 
 from incidentmind.learning.advice import Advice
 from incidentmind.learning.places import without_place
 from incidentmind.model.report import Origin
 from incidentmind.model.words import telling_words
-from incidentmind.rules.actions import Action, mentions
+from incidentmind.rules.actions import Action, mentions, names_service, parse_fix
 from incidentmind.rules.actions.vocabulary import BY_NAME, NEGATIONS
 
 SHARED_WORDS = 0.75  # of a skipped fix's telling words
 # "Why not restart it?" is advice, so negations are not believed.
 _NEGATION = re.compile(rf"\b(?:{'|'.join(sorted(NEGATIONS, key=len, reverse=True))}|rather than)\b", re.IGNORECASE)
 _DECORATION = str.maketrans({"\u2019": "'", "\u2010": "-", **dict.fromkeys('*~"()[]\u201c\u201d\u2014', " ")})
+# Too loose to be a fix's identity, but close enough to count as one that is skipped.
+_IDIOMS = {
+    "restart": r"\boff and (?:back )?on\b|\bstart\b.{0,40}\b(?:afresh|again|anew)\b"
+    r"|\b(?:kill|replace|recreate|respawn|roll)\b(?! back)[\w -]{0,40}\b(?:process|pod|container|instance)(?:e?s)?\b",
+    "scale_up": r"\b(?:add|raise|increase|enable)\b[\w -]{0,30}\b(?:capacity|hpa|autoscal\w+)\b",
+}
+
+
+def without_negations(text: str) -> str:
+    return _NEGATION.sub(" ", text.translate(_DECORATION))
 
 
 class Bans:
-    def __init__(self, advice: Advice, source: str) -> None:
-        """`source` is all that the model read."""
+    def __init__(self, advice: Advice, places: Iterable[str]) -> None:
+        """`places` are all that the evidence names."""
         self._skipped = [without_place(each.text) for each in advice.skipped]
         self._places = [place.casefold() for place in (advice.today.service, advice.today.culprit) if place]
-        self._source = source.casefold()
+        self._named = list(places)
         # Constraints and policy answer only to a proposal, which leaves its mark, so a copy is asked.
         self._rehearsal = deepcopy(advice)
 
     def cover(self, text: str) -> bool:
-        affirmed = _NEGATION.sub(" ", text.translate(_DECORATION))
+        affirmed = without_negations(text)
         actions = [self._placed(action) for action in (*mentions(text), *mentions(affirmed))]
+        actions += [
+            parse_fix(verb.replace("_", " ")) for verb, said in _IDIOMS.items() if re.search(said, text.lower())
+        ]
         if any(self._repeats(skipped, affirmed, actions) for skipped in self._skipped):
             return True
         return any(map(self._is_ruled_out, dict.fromkeys((text, affirmed, *map(_worded, actions)))))
@@ -37,7 +51,8 @@ class Bans:
 
     def _placed(self, action: Action) -> Action:
         """A name that the model made up, such as "the app server", may mean today's service."""
-        return action if action.target and action.target in self._source else action._replace(target=None)
+        is_real = action.target and any(names_service(action.target, place) for place in self._named)
+        return action if is_real else action._replace(target=None)
 
     def _repeats(self, skipped: str, text: str, actions: list[Action]) -> bool:
         words = set(telling_words(skipped))

@@ -31,7 +31,7 @@ T = TypeVar("T")
 class Chat:
     """One question to the configured model. `attempt` is the request last sent."""
 
-    def __init__(self, context: Context, compose: Callable[[int], Prompt], schema: dict[str, Any] | None) -> None:
+    def __init__(self, context: Context, compose: Callable[[int], Prompt]) -> None:
         self._settings = settings = context.settings.llm
         if not settings.base_url or not settings.model:
             missing = "llm.model" if settings.base_url else "llm.base_url"
@@ -39,7 +39,7 @@ class Chat:
         key = context.api_key("llm")
         self._service = Service("The model's endpoint", settings.base_url, key, max_bytes=MAX_REPLY_BYTES)
         self._deadline = Deadline(settings.timeout)
-        self.attempt = Attempt.first(settings, compose, schema)
+        self.attempt = Attempt.first(settings, compose)
         self.warnings: list[str] = []
 
     def __enter__(self) -> Self:
@@ -140,7 +140,7 @@ def check_endpoint(context: Context) -> Done:
     """A real question to each model, since a list of models may need no key and may leave out deployments."""
     settings = context.settings.llm
     models = list(dict.fromkeys(filter(None, (settings.model, settings.fallback_model))))
-    with Chat(context, lambda _: Prompt("Answer in one word.", "Say OK."), None) as chat:
+    with Chat(context, lambda _: Prompt("Answer in one word.", "Say OK.")) as chat:
         for model in models:
             chat.probe(model)
         return ok(chat.cleaned(f"{' and '.join(models)} answered"))

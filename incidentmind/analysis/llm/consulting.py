@@ -7,7 +7,7 @@ from incidentmind.analysis.case import Case
 from incidentmind.analysis.llm.client import Chat
 from incidentmind.analysis.llm.guards import Guards
 from incidentmind.analysis.llm.prompt import compose
-from incidentmind.analysis.llm.proposal import MAX_FIXES, MAX_IDEAS, SCHEMA, read_proposal
+from incidentmind.analysis.llm.proposal import MAX_FIXES, MAX_IDEAS, read_proposal
 from incidentmind.analysis.llm.ranking import add_fixes, add_hypotheses
 from incidentmind.analysis.llm.requests import Attempt
 from incidentmind.analysis.reporting import report_of
@@ -29,7 +29,7 @@ class Preview(Record):
 
 def preview(case: Case, not_asked: str | None) -> Preview:
     settings = case.context.settings.llm
-    attempt = Attempt.first(settings, partial(compose, report_of(case)), SCHEMA)
+    attempt = Attempt.first(settings, partial(compose, report_of(case)))
     return Preview(
         request=attempt.body,
         tokens=attempt.prompt.tokens,
@@ -41,7 +41,7 @@ def preview(case: Case, not_asked: str | None) -> Preview:
 
 
 def consult(case: Case) -> Done:
-    with Chat(case.context, partial(compose, report_of(case)), SCHEMA) as chat:
+    with Chat(case.context, partial(compose, report_of(case))) as chat:
         proposal = chat.ask(read_proposal)
     case.trace.warnings += [f"llm: {warning}" for warning in chat.warnings]
     guards = Guards(case, chat.attempt.prompt, chat.cleaned)

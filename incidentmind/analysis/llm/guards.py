@@ -41,14 +41,18 @@ class Guards:
         self._supplied = {each.casefold(): each for each in (*prompt.ids, case.header.id)}
         self._recalled = [precedent.incident.id for precedent in case.precedents]
         self._applicable = {precedent.incident.id for precedent in case.applicable}
-        self._evidence = {ALERT_ID, *(each.id for each in (*case.evidence.logs.patterns, *case.evidence.metrics))}
+        self._evidence = {ALERT_ID, *(each.id for each in case.evidence.logs.patterns)}
+        self._evidence.update(each.id for each in case.evidence.metrics)
         places = (*case.evidence.places, *(suspect.service for suspect in case.suspects), case.header.service)
         self._places = {place.casefold(): place for place in places if place}
-        self._bans = Bans(case.advice, prompt.user) if case.advice else None
+        self._bans = Bans(case.advice, (*self._places, *case.troubled_places)) if case.advice else None
 
     def explanation(self, text: str | None) -> str | None:
-        sentences = _SENTENCE_END.split(shorten(self._cleaned(text or ""), MAX_EXPLANATION))
-        return " ".join(filter(self._passes, sentences)) or None
+        said = shorten(self._cleaned(text or ""), MAX_EXPLANATION)
+        sentences = _SENTENCE_END.split(said)
+        if len(said) >= MAX_EXPLANATION - 1 and sentences[1:]:
+            sentences.pop()  # cut short, by us or by the endpoint
+        return " ".join(filter(self._passes, dict.fromkeys(sentences))) or None
 
     def hypothesis(self, idea: Idea) -> Hypothesis | None:
         """With no confidence yet: that is for the ranking to give."""

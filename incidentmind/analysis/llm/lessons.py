@@ -1,14 +1,17 @@
 """The model words the one lesson of a confirmed incident, and may add nothing to it."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from incidentmind.analysis.llm.bans import SHARED_WORDS, without_negations
 from incidentmind.analysis.llm.citations import ids_in, unverified_ids
 from incidentmind.analysis.llm.client import Chat
 from incidentmind.analysis.llm.requests import Prompt, quoted, tokens_in
 from incidentmind.config.context import Context
 from incidentmind.errors import ServiceError
 from incidentmind.evidence.redaction import redact
+from incidentmind.model.words import telling_words
 from incidentmind.rules.actions import forbidden_actions, mentions
 
 MAX_LESSON = 400
@@ -27,13 +30,17 @@ _NUMBER = re.compile(
     r"\d++(?:[.,]\d++)*+|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven"
     r"|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|dozen|twice|half)\b"
 )
+_CLAUSE_END = re.compile(r"[.,;:!?](?: |$)|\b(?:but|and|so|then|while|whereas|because|(?=instead of|rather than))\b")
+_FAILURE = re.compile(
+    r"\b(?:not|never|failed|useless|worse|no effect|did nothing|instead of|rather than)\b|n['\u2019]t\b"
+)
 
 
-def word_lesson(context: Context, draft: str, record: str) -> str:
+def word_lesson(context: Context, draft: str, record: str, worked: Sequence[str], failed: Sequence[str]) -> str:
     draft, record = redact(draft), redact(record)
-    with Chat(context, lambda budget: _prompt(draft, record, budget), SCHEMA) as chat:
+    with Chat(context, lambda budget: _prompt(draft, record, budget)) as chat:
         lesson = chat.ask(lambda found: chat.cleaned(_lesson_in(found)) or None)
-    if fault := _fault_in(lesson, draft, record):
+    if fault := _fault_in(lesson, draft, record) or _reversal_in(lesson, worked, failed):
         raise ServiceError(f"The model's wording of the lesson was not used: {fault}.")
     return lesson
 
@@ -43,7 +50,7 @@ def _prompt(draft: str, record: str, budget: int) -> Prompt:
     room = budget - tokens_in(INSTRUCTIONS + user) - MARGIN_TOKENS
     while record and tokens_in(quoted(record)) > room:
         record = record[: len(record) * 3 // 4]
-    return Prompt(INSTRUCTIONS, user + quoted(record))
+    return Prompt(INSTRUCTIONS, user + quoted(record), schema=SCHEMA)
 
 
 def _lesson_in(found: dict[str, Any]) -> str:
@@ -64,6 +71,29 @@ def _fault_in(lesson: str, draft: str, record: str) -> str | None:
     if advised - drafted or banned - warned_against:
         return "it advises for or against a fix where the draft does not"
     return None
+
+
+def _reversal_in(lesson: str, worked: Sequence[str], failed: Sequence[str]) -> str | None:
+    """A clause that names a fix must put it on the side that the outcomes did."""
+    clauses = _CLAUSE_END.split(lesson.casefold())
+    against = [clause for clause in clauses if _FAILURE.search(clause)]
+    others = [clause for clause in clauses if clause not in against]
+    if _names(others, failed) or _names(against, worked):
+        return "it mixes up what worked and what failed"
+    return None if _names(others, worked) else "it leaves out the fix that worked"
+
+
+def _names(clauses: list[str], fixes: Sequence[str]) -> bool:
+    return any(
+        _verbs(without_negations(clause))[0] & _verbs(fix)[0] or _has_words_of(fix, clause)
+        for clause in clauses
+        for fix in fixes
+    )
+
+
+def _has_words_of(fix: str, clause: str) -> bool:
+    words = set(telling_words(fix))
+    return bool(words) and len(words.intersection(telling_words(clause))) >= SHARED_WORDS * len(words)
 
 
 def _verbs(text: str) -> tuple[set[str | None], set[str | None]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from incidentmind.analysis.llm.proposal import MAX_FIXES, MAX_IDEAS
+from incidentmind.analysis.llm.proposal import MAX_FIXES, MAX_IDEAS, schema_for
 from incidentmind.analysis.llm.requests import Prompt, quoted, tokens_in
 from incidentmind.evidence.redaction import redact
 from incidentmind.model.evidence import ALERT_ID, ERROR_LEVELS, Level, Metric, Pattern
@@ -58,7 +58,9 @@ def compose(report: Report, budget: int) -> Prompt:
     kept = [line for at, line in enumerate(lines) if at in admitted]
     cut = [line for at, line in enumerate(lines) if at not in admitted]
     ids = frozenset(cited for line in kept for cited in line.ids)
-    return Prompt(INSTRUCTIONS, _laid_out(state, kept, cut), ids, tuple(_cuts(report, ids, cut)))
+    evidence = [cited for line in kept if line.part is Part.EVIDENCE for cited in line.ids]
+    schema = schema_for(evidence, sorted(ids.difference(evidence)))
+    return Prompt(INSTRUCTIONS, _laid_out(state, kept, cut), ids, tuple(_cuts(report, ids, cut)), schema)
 
 
 def _laid_out(state: str, kept: list[Line], cut: list[Line]) -> str:
@@ -119,7 +121,9 @@ def _alert(report: Report) -> Iterator[Line]:
 
 def _patterns(report: Report) -> Iterator[Line]:
     cited = {cited for hypothesis in report.hypotheses for cited in hypothesis.evidence}
-    loud, quiet = [], []
+    cited.update(pattern.id for pattern in report.evidence.logs.patterns[:1])
+    loud: list[Pattern] = []
+    quiet: list[Pattern] = []
     for pattern in report.evidence.logs.patterns:
         matters = pattern.id in cited or pattern.level in (*ERROR_LEVELS, Level.WARNING) or pattern.is_new
         (loud if matters else quiet).append(pattern)

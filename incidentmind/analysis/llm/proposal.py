@@ -1,5 +1,6 @@
 """The shape of the model's answer. Nothing in it is trusted until the guards have passed it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator
@@ -64,12 +65,16 @@ def _object(**properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-# Written out, since strict endpoints want every field required and small models run on unless all is bounded.
-_CITED = dict.fromkeys(("evidence", "incidents"), _list(_string(MAX_NAME), MAX_CITED))
-SCHEMA = _object(
-    explanation=_string(MAX_EXPLANATION),
-    hypotheses=_list(
-        _object(cause=_string(MAX_LINE), culprit=_string(MAX_NAME), check=_string(MAX_LINE), **_CITED), MAX_IDEAS
-    ),
-    fixes=_list(_object(text=_string(MAX_LINE), **_CITED), MAX_FIXES),
-)
+def schema_for(evidence: Sequence[str], incidents: Sequence[str]) -> dict[str, Any]:
+    """Written out, since strict endpoints want every field required and small models run on unless all is bounded."""
+    # Naming the ids keeps a small model from losing every step to a made-up one. An enum may not be empty.
+    cited = {
+        name: _list({"type": "string", "enum": [*ids] or [""]}, MAX_CITED)
+        for name, ids in (("evidence", evidence), ("incidents", incidents))
+    }
+    idea = _object(cause=_string(MAX_LINE), culprit=_string(MAX_NAME), check=_string(MAX_LINE), **cited)
+    return _object(
+        explanation=_string(MAX_EXPLANATION),
+        hypotheses=_list(idea, MAX_IDEAS),
+        fixes=_list(_object(text=_string(MAX_LINE), **cited), MAX_FIXES),
+    )

@@ -11,7 +11,7 @@ from incidentmind.config.settings import FEWEST_PROMPT_TOKENS, FEWEST_REPLY_TOKE
 BYTES_PER_TOKEN = 3
 TEMPERATURE = 0.1
 THINKS_BY_DEFAULT = "gpt-oss"
-_PIECE = re.compile(r"[A-Za-z]{1,8}|\S")
+_PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}| (?=\d)|[^ ]")
 
 
 def tokens_in(text: str) -> int:
@@ -30,6 +30,7 @@ class Prompt:
     user: str
     ids: frozenset[str] = frozenset()  # all that a reply may cite
     cuts: tuple[str, ...] = ()
+    schema: dict[str, Any] | None = None  # of the reply
 
     @property
     def tokens(self) -> int:
@@ -46,7 +47,6 @@ class Format(IntEnum):
 class Attempt:
     compose: Callable[[int], Prompt]  # from a budget in tokens
     prompt: Prompt
-    schema: dict[str, Any] | None
     model: str
     reply_tokens: int
     format: Format
@@ -55,9 +55,10 @@ class Attempt:
     refused: frozenset[str] = frozenset()  # parameters
 
     @classmethod
-    def first(cls, settings: LlmSettings, compose: Callable[[int], Prompt], schema: dict[str, Any] | None) -> Self:
-        strictest = Format.JSON_SCHEMA if schema else Format.PLAIN
-        return cls(compose, compose(settings.prompt_tokens), schema, settings.model, settings.reply_tokens, strictest)
+    def first(cls, settings: LlmSettings, compose: Callable[[int], Prompt]) -> Self:
+        prompt = compose(settings.prompt_tokens)
+        strictest = Format.JSON_SCHEMA if prompt.schema else Format.PLAIN
+        return cls(compose, prompt, settings.model, settings.reply_tokens, strictest)
 
     @property
     def body(self) -> dict[str, Any]:
@@ -73,7 +74,7 @@ class Attempt:
         if self.low_effort or THINKS_BY_DEFAULT in self.model:
             body["reasoning_effort"] = "low"
         if self.format is Format.JSON_SCHEMA:
-            described = {"name": "answer", "strict": True, "schema": self.schema}
+            described = {"name": "answer", "strict": True, "schema": self.prompt.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": described}
         elif self.format is Format.JSON_OBJECT:
             body["response_format"] = {"type": "json_object"}

@@ -1,4 +1,4 @@
-from contextlib import nullcontext
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -105,8 +105,7 @@ def _answer(session: Session, case: Case, compare: bool) -> Report:
     asks_model = llm.reason_not_to_ask(case) is None
     if asks_model and not session.as_json:
         _show_findings(session, found, cold)
-    with session.progress("Asking the model") if asks_model else nullcontext():
-        report = triage.run(case, triage.FINISHING)
+    report = _finish_with_model(session, case) if asks_model else triage.run(case, triage.FINISHING)
     if session.as_json:
         session.emit(report, str, **({"without_memory": cold.model_dump(mode="json")} if cold else {}))
         return report
@@ -121,6 +120,20 @@ def _answer(session: Session, case: Case, compare: bool) -> Report:
     session.show(closing(report, session.workspace))
     session.warn(report.warnings)
     return report
+
+
+def _finish_with_model(session: Session, case: Case) -> Report:
+    try:
+        with session.progress("Asking the model"):
+            return triage.run(case, triage.FINISHING)
+    except KeyboardInterrupt:
+        # The id and the ranks are on the screen already, and the next command will name them.
+        if not session.as_json and case.trace.status_of("llm") is None:
+            from incidentmind.views.report import closing
+
+            case.request = replace(case.request, use_llm=False)
+            session.show(closing(triage.run(case, triage.FINISHING), session.workspace))
+        raise
 
 
 def _show_findings(session: Session, report: Report, cold: Report | None) -> None:

@@ -36,6 +36,9 @@ def init(
     ] = None,
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="Any OpenAI-compatible endpoint.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model's name at that endpoint.")] = None,
+    api_key_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The variable that holds its key, not the key.")
+    ] = None,
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
@@ -48,9 +51,9 @@ def init(
     """
     session = Session(ctx, workspace, as_json)
     home = Home.find(os.environ)
-    if not (preset or base_url or model) and session.can_ask and not settings.has_endpoint(home):
+    if not (preset or base_url or model) and session.can_ask and not settings.endpoint_in(home):
         preset, base_url = _offer_presets()
-    settings.change(home, settings.endpoint_values(preset, base_url, model))
+    settings.change(home, settings.endpoint_values(home, preset, base_url, model, api_key_env))
     session.emit(settings.all_settings(session.context), views.setting_list)
     if not session.as_json:
         session.write(f"\n{settings.next_step(session.context)}\n")

@@ -7,7 +7,7 @@ from typing import Any
 from incidentmind.config.context import Context
 from incidentmind.config.file import read_table, settings_from, suggestion, write_table
 from incidentmind.config.home import Home
-from incidentmind.config.presets import PRESET_NAMES, PRESETS
+from incidentmind.config.presets import PRESET_NAMES, PRESETS, Preset
 from incidentmind.config.settings import KEYS, SECTIONS, variable_for
 from incidentmind.errors import ConfigError, ServiceError
 from incidentmind.evidence.redaction import MASK, redact
@@ -75,22 +75,31 @@ def change(home: Home, values: Mapping[str, str]) -> None:
     write_table(home.config_file, table)
 
 
-def has_endpoint(home: Home) -> bool:
+def endpoint_in(home: Home) -> str:
     section = read_table(home.config_file).get("llm")
-    return isinstance(section, dict) and bool(section.get("base_url"))
+    return str(section.get("base_url", "")) if isinstance(section, dict) else ""
 
 
-def endpoint_values(preset: str | None, base_url: str | None, model: str | None) -> dict[str, str]:
-    """A preset sets all its fields, so that the last endpoint's key is never sent to the new one."""
+def endpoint_values(
+    home: Home, preset: str | None, base_url: str | None, model: str | None, api_key_env: str | None
+) -> dict[str, str]:
+    """A preset or another server starts afresh, so that the last endpoint's key is never sent to the new one."""
     values = {}
+    if base_url and _server_of(endpoint_in(home)) not in ("", _server_of(base_url)):
+        values = Preset(base_url, model="")._asdict()
     if preset is not None:
         if (chosen := PRESETS.get(preset.strip().casefold())) is None:
             raise ConfigError(f"{shorten(redact(preset), 60)!r} is not a preset.", f"Use one of {PRESET_NAMES}.")
         if not (base_url or chosen.base_url):
             raise ConfigError(f"{preset} has no fixed address.", "Add --base-url, such as http://localhost:8080/v1.")
         values = chosen._asdict()
-    values |= {name: value for name, value in (("base_url", base_url), ("model", model)) if value}
+    given = {"base_url": base_url, "model": model, "api_key_env": api_key_env}
+    values |= {name: value for name, value in given.items() if value}
     return {f"llm.{name}": value for name, value in values.items()}
+
+
+def _server_of(url: str) -> str:
+    return url.partition("//")[2].partition("/")[0].casefold()
 
 
 def next_step(context: Context) -> str:

@@ -1,7 +1,11 @@
 """What the labels of an alert or a series say about the service that it belongs to."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from unicodedata import normalize
+
+from incidentmind.evidence.redaction import plain
 
 # Best first, spelled as `label_key` gives them.
 SERVICE_LABELS = (
@@ -16,10 +20,15 @@ _COLLECTOR = (
     r"kubernetes-|kube-state-metrics|kube-prometheus|(?:kubelet|cadvisor|node|blackbox|pushgateway|federate|POD)$"
     r"|.{0,80}(?:[-_]exporter|kube-state-metrics|-kubelet)\b"
 )
-# Kubernetes draws generated suffixes from consonants and digits, so that they never spell a word.
-_GENERATED = (
-    r"(?:-[bcdfghj-np-tv-z2-9]{8,10}|-\d{8,10})?-[bcdfghj-np-tv-xz24-9]{5}$|-[0-9a-f]{8,10}(?:-\w{5})?$|-\d{1,3}$"
-)
+_RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"  # generated names avoid vowels and look-alike digits
+_GENERATED = {
+    "pod": (
+        rf"-(?:(?:{_RANDOM}{{6,10}}|(?=[a-f]{{0,9}}\d)[0-9a-f]{{5,10}}|(?=(?:[a-z]{{0,3}}\d){{2}})[0-9a-z]{{8,10}})"
+        rf"-[a-z0-9]{{5}}|(?!https){_RANDOM}{{5}}|0|[1-9]\d{{0,2}})$"
+    ),
+    "replicaset": r"-(?:[a-z0-9]{8,10}|[b-df4-9]{5,7})$",
+    "job": r"-\d{8,10}$",
+}
 
 
 def label_key(name: str) -> str:
@@ -39,4 +48,14 @@ def service_label(labels: Mapping[str, str]) -> tuple[str, str] | tuple[None, No
 
 def workload_of(name: str, kind: str = "pod") -> str:
     """A Kubernetes object's name without its generated suffix, where its kind has one."""
-    return (kind in ("pod", "replicaset", "job") and re.sub(_GENERATED, "", name, count=1)) or name
+    return (kind in _GENERATED and re.sub(_GENERATED[kind], "", name)) or name
+
+
+def usual_spellings(names: Iterable[str]) -> dict[str, str]:
+    """Each name's commonest spelling: `API` typed once among rows of `api` is the same service."""
+    counts = Counter(names)
+    keys = {name: normalize("NFKC", plain(name)).strip(" .").casefold() for name in counts}
+    usual: dict[str, str] = {}
+    for name in sorted(counts, key=lambda name: (-counts[name], name != keys[name])):
+        usual.setdefault(keys[name], name.strip())
+    return {name: usual[key] for name, key in keys.items()}

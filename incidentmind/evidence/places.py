@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from incidentmind.evidence.state import workload_of
+from incidentmind.evidence.labels import workload_of
 from incidentmind.model.evidence import Evidence
 
 WILDCARD = "<*>"

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from incidentmind.evidence.sources import Source
-from incidentmind.evidence.state import looks_like_state, read_state, workload_of
+from incidentmind.evidence.state import looks_like_state, read_state
 
 POD = "billing-6d5f7c9b8d-x2k4q"
 PODS = f"""\
@@ -61,25 +61,12 @@ def found(level, *texts):
 
 
 @pytest.mark.parametrize(
-    ("name", "workload"),
-    [
-        (POD, "billing"),
-        ("ledger-12", "ledger"),
-        ("log-agent-7xk2p", "log-agent"),
-        ("backup-28391040-q8z5n", "backup"),
-        ("session-cache", "session-cache"),
-        ("user-profile-store", "user-profile-store"),
-    ],
-)
-def test_generated_suffixes_are_stripped(name, workload):
-    assert workload_of(name) == workload
-
-
-@pytest.mark.parametrize(
     "text",
     [
         PODS,
         "\ufeff" + PODS.replace("\n", "\r\n"),
+        PODS.replace("\n", "\r"),
+        PODS.replace(" ", "\xa0"),
         "What I saw\n\nme@box:~$ kubectl get pods -n shop\n" + PODS,
         "".join(f"    {line}\n" for line in PODS.splitlines()),
         "\n".join(" ".join(line.split()) for line in PODS.splitlines()),

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from incidentmind.evidence.state.names import workload_of
 from incidentmind.evidence.state.sniff import looks_like_state
 
 if TYPE_CHECKING:
     from incidentmind.evidence.sources import Source
     from incidentmind.model.evidence import Pattern, PlaceKind
 
-__all__ = ["State", "looks_like_state", "read_state", "workload_of"]
+__all__ = ["State", "looks_like_state", "read_state"]
 
 
 @dataclass

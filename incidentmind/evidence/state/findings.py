@@ -54,7 +54,7 @@ class Findings:
 
     def add(self, level: Level, place: str, at: Located, what: str, *values: object, quote: str = "") -> None:
         """`what` has `{}` for each of `values`. `quote` is the system's own message, which follows it."""
-        # Masked piece by piece: joined, `...PullSecret: Unable` would read as a secret and its value.
+        # Masked piece by piece: joined, a name that ends in `-secret` would hide the message after it.
         parts = self._redact(what).split("{}")
         example = "".join(f"{part}{self._redact(str(value))}" for part, value in zip(parts, (*values, ""), strict=True))
         template = ANY.join(parts)

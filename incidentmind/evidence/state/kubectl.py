@@ -5,9 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from incidentmind.evidence.state.kinds import CLUSTER_WIDE, kind_named, kind_of_description, kind_of_table
-from incidentmind.evidence.state.names import MAX_NAME_LENGTH
-from incidentmind.evidence.state.objects import Block, Cluster, Event
-from incidentmind.evidence.state.sniff import TABLE_HEADER, UNIT_HEADER
+from incidentmind.evidence.state.objects import Block, Cluster, Event, Resource
+from incidentmind.evidence.state.sniff import BARE_ROWS, TABLE_HEADER, UNIT_HEADER
+
+MAX_NAME_LENGTH = 253
 
 _PROMPT = r"(?:\S.{0,120}?[$#%>\u276f] ?|[$#%>+\u276f] ?)?(?:sudo )?(?:kubectl|oc|k|systemctl) (?P<arguments>.*)"
 _BOUNDARY = re.compile(rf"(?P<table>{TABLE_HEADER})|(?P<description>Name:\s)|{_PROMPT}|\$ |{UNIT_HEADER} - ")
@@ -32,6 +33,7 @@ def parse_kubectl(lines: list[str], source: str, cluster: Cluster) -> None:
     marks = [(at, mark) for at, line in enumerate(lines) if line[:1] != " " and (mark := _BOUNDARY.match(line))]
     ends = [at for at, _ in marks[1:]] + [len(lines)]
     command = Command()
+    _read_bare_rows(lines[: marks[0][0]] if marks else lines, source, 1, command, cluster)
     for (start, mark), end in zip(marks, ends, strict=False):
         if mark["table"]:
             _read_table(lines[start:end], source, start + 1, command, cluster)
@@ -41,6 +43,7 @@ def parse_kubectl(lines: list[str], source: str, cluster: Cluster) -> None:
             command = _command(mark["arguments"] or "")
             if command.is_unfiltered and "".join(lines[start + 1 : start + 2]).startswith("No resources found"):
                 cluster.listings.add((command.kind, command.namespace))
+            _read_bare_rows(lines[start:end], source, start + 1, command, cluster)
 
 
 def _command(arguments: str) -> Command:
@@ -59,21 +62,41 @@ def _read_table(lines: list[str], source: str, first_line: int, command: Command
     table_kind = kind_of_table(names, command.kind)
     for number, line in enumerate(lines[1:], first_line + 1):
         row = dict(zip(names, _cells(line, starts), strict=False))
-        namespace = row.get("NAMESPACE", command.namespace)
-        named = _NAME.fullmatch(row.get("OBJECT" if table_kind == "event" else "NAME", ""))
-        if not named or len(row) <= len(names) // 2:
-            continue
-        kind = kind_named(named["kind"] or table_kind)
-        namespace = "" if kind in CLUSTER_WIDE else namespace
-        found = cluster.add(kind, named["name"], namespace, source, number)
-        if table_kind == "event":
-            type_, reason, when, message = (row.get(key, "") for key in ("TYPE", "REASON", "LAST SEEN", "MESSAGE"))
-            found.events.append(Event(type_, reason, when, message, source, number))
-            continue
-        found.columns |= row
+        found = _add_row(row, table_kind, command, source, number, cluster) if len(row) > len(names) // 2 else None
         # With no prompt, one row may be the one object that was asked for.
-        if command.is_unfiltered or (command.is_unfiltered is None and number > first_line + 1):
-            cluster.listings.add((kind, namespace))
+        is_listing = command.is_unfiltered or (command.is_unfiltered is None and number > first_line + 1)
+        if found and is_listing and table_kind != "event":
+            cluster.listings.add((found.kind, _namespace(found.kind, row, command)))
+
+
+def _read_bare_rows(lines: list[str], source: str, first_line: int, command: Command, cluster: Cluster) -> None:
+    """Rows that are known by their shape. They may have been through `grep`, so they are no full listing."""
+    for number, line in enumerate(lines, first_line):
+        for kind, shape in BARE_ROWS.items():
+            if match := re.match(shape, line.strip()):
+                row = {name.replace("_", " "): cell for name, cell in match.groupdict().items() if cell}
+                _add_row(row, kind, command, source, number, cluster)
+                break
+
+
+def _add_row(
+    row: dict[str, str], table_kind: str, command: Command, source: str, number: int, cluster: Cluster
+) -> Resource | None:
+    named = _NAME.fullmatch(row.get("OBJECT" if table_kind == "event" else "NAME", ""))
+    if not named:
+        return None
+    kind = kind_named(named["kind"] or table_kind)
+    found = cluster.add(kind, named["name"], _namespace(kind, row, command), source, number)
+    if table_kind == "event":
+        type_, reason, when, message = (row.get(key, "") for key in ("TYPE", "REASON", "LAST SEEN", "MESSAGE"))
+        found.events.append(Event(type_, reason, when, message, source, number))
+    else:
+        found.columns |= row
+    return found
+
+
+def _namespace(kind: str, row: dict[str, str], command: Command) -> str:
+    return "" if kind in CLUSTER_WIDE else row.get("NAMESPACE", command.namespace)
 
 
 def _cells(line: str, starts: list[int]) -> list[str]:

@@ -1,10 +1,9 @@
 """Which workload, node or namespace each object belongs to."""
 
-import re
 from collections import defaultdict
 
+from incidentmind.evidence.labels import workload_of
 from incidentmind.evidence.redaction import redact
-from incidentmind.evidence.state.names import workload_of
 from incidentmind.evidence.state.objects import CONTROLLERS, Cluster, Resource
 from incidentmind.evidence.state.values import pairs
 from incidentmind.model.evidence import PlaceKind
@@ -69,7 +68,7 @@ class Places:
         if member.kind != "pod":
             kind, owner = member.kind, member.name
         if kind in ("replicaset", "job"):
-            return re.sub(r"-\d{8,10}$" if kind == "job" else r"-(?:[a-z0-9]{8,10}|[b-df4-9]{5,7})$", "", owner)
+            return workload_of(owner, kind)
         stem = member.name
         for _ in range(_MAX_GENERATED_PARTS):
             stem = stem.rpartition("-")[0]

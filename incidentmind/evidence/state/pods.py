@@ -26,7 +26,7 @@ def statuses(pod: Resource) -> list[str]:
         return []
     ready, total = ratio(pod.column("READY")) or (0, 0)
     is_unready = ready < total or any(box["Ready"].value == "False" for _, box in pod.fields["Containers"].items)
-    amiss = [re.sub(r"\d+/\d+", "waiting", status) for status in found if status not in ("", "Running")]
+    amiss = [re.sub(r"(?<!\d)\d++/\d++", "waiting", status) for status in found if status not in ("", "Running")]
     return list(dict.fromkeys(amiss)) or (["Running but not ready"] if is_unready else [])
 
 

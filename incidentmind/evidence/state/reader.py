@@ -1,19 +1,23 @@
 """From sources to findings: parse everything, then run the checks, roots before symptoms."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 
-from incidentmind.evidence.redaction import plain, redact
+from incidentmind.errors import InputError
+from incidentmind.evidence.redaction import redact
 from incidentmind.evidence.sources import MB, Source
 from incidentmind.evidence.state import State, events, nodes, pods, storage, workloads
 from incidentmind.evidence.state.addresses import check_addresses
 from incidentmind.evidence.state.findings import Findings
 from incidentmind.evidence.state.kubectl import parse_kubectl
+from incidentmind.evidence.state.manifests import parse_manifests
 from incidentmind.evidence.state.objects import Cluster, Event, Resource
 from incidentmind.evidence.state.places import Places, node_of
 from incidentmind.evidence.state.probes import check_probes
 from incidentmind.evidence.state.quotas import check_quota
 from incidentmind.evidence.state.services import check_service
+from incidentmind.evidence.state.sniff import JSON_START, SNIFF_BYTES, YAML_START, as_printed
 from incidentmind.evidence.state.units import Unit, check_units, parse_units
 from incidentmind.model.evidence import PlaceKind
 
@@ -46,7 +50,12 @@ def read(sources: Sequence[Source]) -> State:
 def _parse(sources: Sequence[Source]) -> tuple[Cluster, list[Unit]]:
     cluster, units = Cluster(), []
     for source in sources:
-        text = plain(source.text(MAX_STATE_BYTES)).replace("\xa0", " ")
+        text = as_printed(source.text(MAX_STATE_BYTES))
+        if re.match(YAML_START, text[:SNIFF_BYTES]):
+            raise InputError(f"{source.name}: Kubernetes YAML is not read.", "Use kubectl get -o json, or describe.")
+        if start := re.match(JSON_START, text[:SNIFF_BYTES]):
+            parse_manifests("\n" * start[0].count("\n") + text[start.end() :], source.name, cluster)
+            continue
         if text.lstrip("\n").startswith((" ", "\t")):
             text = textwrap.dedent(text)
         lines = [line[:MAX_LINE_LENGTH] for line in text.split("\n")]

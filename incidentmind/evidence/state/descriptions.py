@@ -1,0 +1,159 @@
+"""An API object in the words of `kubectl describe` and `kubectl get`, as far as the checks read them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from incidentmind.evidence.alerts.fields import first_text, labels_at, texts_at, values_at
+
+# Each is a key and its value, then perhaps the fields below it. One whose value is None is left out.
+Fields = Iterable[tuple[Any, ...]]
+
+_COPIED = {
+    "pod": {"Reason": "status.reason", "Message": "status.message", "IP": "status.podIP"},
+    "node": {},
+    "service": {"Type": "spec.type", "IP": "spec.clusterIP"},
+    "persistentvolumeclaim": {
+        "Status": "status.phase",
+        "StorageClass": "spec.storageClassName",
+        "Volume": "spec.volumeName",
+        "Capacity": "spec.resources.requests.storage",
+    },
+    "persistentvolume": {
+        "Status": "status.phase",
+        "StorageClass": "spec.storageClassName",
+        "Claim": "spec.claimRef.name",
+        "Capacity": "spec.capacity.storage",
+    },
+    "storageclass": {"Provisioner": "provisioner"},
+    "serviceaccount": {"Image pull secrets": "imagePullSecrets.*.name"},
+    "horizontalpodautoscaler": {
+        "Reference": "spec.scaleTargetRef.name",
+        "Min replicas": "spec.minReplicas",
+        "Max replicas": "spec.maxReplicas",
+        "Deployment pods": "status.currentReplicas",
+    },
+}
+_PROBE_TYPES = {"httpGet": "http-get", "tcpSocket": "tcp-socket", "grpc": "grpc", "exec": "exec"}
+_PROBE_TIMING = {"delay": "initialDelaySeconds", "period": "periodSeconds", "failure": "failureThreshold"}
+_ACCESS_MODES = {"ReadWriteOnce": "RWO", "ReadOnlyMany": "ROX", "ReadWriteMany": "RWX", "ReadWriteOncePod": "RWOP"}
+_STATE_FIELDS = ("Reason", "Message", "Exit Code")
+_ROLE = "node-role.kubernetes.io/"
+
+
+def fields_of(kind: str, item: Any) -> Fields:
+    yield from ((key, first_text(item, path)) for key, path in _COPIED.get(kind, {}).items())
+    for owner in values_at(item, "metadata.ownerReferences.*"):
+        yield "Controlled By", _joined(owner, "kind name", "/")
+    conditions = values_at(item, "status.conditions.*")
+    yield "Conditions", "", [("", _joined(one, "type status reason message")) for one in conditions]
+    for template in values_at(item, "spec.template spec.jobTemplate.spec.template"):
+        yield "Pod Template", "", _pod(template)
+    if kind in _DESCRIBERS:
+        yield from _DESCRIBERS[kind](item)
+
+
+def columns_of(kind: str, item: Any) -> dict[str, str]:
+    """The API leaves out a count that is zero."""
+    holds = {first_text(one, "type"): first_text(one, "status") for one in values_at(item, "status.conditions.*")}
+    ready = first_text(item, "status.readyReplicas status.numberReady") or "0"
+    wanted = first_text(item, "spec.replicas status.desiredNumberScheduled") or "0"
+    created = first_text(item, "status.replicas status.currentNumberScheduled") or "0"
+    match kind:
+        case "deployment" | "statefulset":
+            return {"READY": f"{ready}/{wanted}", "CURRENT": created}
+        case "replicaset" | "daemonset":
+            return {"READY": ready, "DESIRED": wanted, "CURRENT": created}
+        case "job":
+            return {"STATUS": "Failed" if holds.get("Failed") == "True" else "Running"}
+        case "endpoints":
+            return {"ENDPOINTS": first_text(item, "subsets.*.addresses.*.ip") or ""}
+        case _:
+            return {"READY": "False"} if kind not in _COPIED and holds.get("Ready") == "False" else {}
+
+
+def _joined(node: Any, paths: str, separator: str = " ") -> str:
+    return separator.join(texts_at(node, paths))
+
+
+def _pairs(node: Any, path: str) -> str:
+    return ",".join(f"{key}={value}" for key, value in labels_at(node, path).items())
+
+
+def _pod(pod: Any) -> Fields:
+    yield "Status", "Terminating" if first_text(pod, "metadata.deletionTimestamp") else first_text(pod, "status.phase")
+    yield "Node", _joined(pod, "spec.nodeName status.hostIP", "/")
+    yield "Labels", _pairs(pod, "metadata.labels")
+    yield "Service Account", first_text(pod, "spec.serviceAccountName")
+    yield "Node-Selectors", _pairs(pod, "spec.nodeSelector")
+    yield "Tolerations", "", [("", _taint(one)) for one in values_at(pod, "spec.tolerations.*")]
+    claims = texts_at(pod, "spec.volumes.*.persistentVolumeClaim.claimName")
+    yield "Volumes", "", [("volume", "", [("ClaimName", claim)]) for claim in claims]
+    statuses = values_at(pod, "status.initContainerStatuses.* status.containerStatuses.*")
+    status_of = {first_text(status, "name"): status for status in statuses}
+    for title, path in (("Init Containers", "spec.initContainers.*"), ("Containers", "spec.containers.*")):
+        named = [(first_text(container, "name"), container) for container in values_at(pod, path)]
+        yield title, "", [(name, "", _container(one, status_of.get(name))) for name, one in named if name]
+
+
+def _container(container: Any, status: Any) -> Fields:
+    yield "Ports", ", ".join(map(_port, values_at(container, "ports.*")))
+    for title, path in (("State", "state"), ("Last State", "lastState")):
+        for state in ("Waiting", "Running", "Terminated"):
+            for how in values_at(status, f"{path}.{state}"):
+                yield title, state, [(key, first_text(how, key.replace(" ", ""))) for key in _STATE_FIELDS]
+    yield from (("Ready", str(is_ready)) for is_ready in values_at(status, "ready"))
+    yield "Restart Count", first_text(status, "restartCount")
+    for title in ("Limits", "Requests"):
+        yield title, "", labels_at(container, f"resources.{title}").items()
+    for role in ("Liveness", "Readiness", "Startup"):
+        yield from ((role, _probe(probe)) for probe in values_at(container, f"{role}Probe"))
+    yield "Environment", "", labels_at(container, "env").items()
+
+
+def _port(port: Any) -> str:
+    name = first_text(port, "name")
+    return f"{first_text(port, 'containerPort')}/{_protocol(port)}" + (f" ({name})" if name else "")
+
+
+def _protocol(port: Any) -> str:
+    return first_text(port, "protocol") or "TCP"
+
+
+def _probe(probe: Any) -> str:
+    key = next((key for key in _PROBE_TYPES if any(values_at(probe, key))), "exec")
+    timing = " ".join(f"{word}={value}" for word, path in _PROBE_TIMING.items() for value in texts_at(probe, path))
+    return f"{_PROBE_TYPES[key]} :{first_text(probe, f'{key}.port')}/ {timing}"
+
+
+def _taint(taint: Any) -> str:
+    return ":".join(filter(None, (_joined(taint, "key value", "="), first_text(taint, "effect"))))
+
+
+def _node(node: Any) -> Fields:
+    labels = (label for labels in values_at(node, "metadata.labels") if isinstance(labels, dict) for label in labels)
+    yield "Roles", ",".join(label.removeprefix(_ROLE) for label in labels if label.startswith(_ROLE))
+    yield "Unschedulable", str(any(values_at(node, "spec.unschedulable"))).lower()
+    yield "Taints", "", [("", _taint(one)) for one in values_at(node, "spec.taints.*")]
+    addresses = values_at(node, "status.addresses.*")
+    yield "Addresses", "", [(first_text(one, "type"), first_text(one, "address")) for one in addresses]
+
+
+def _service(service: Any) -> Fields:
+    yield "Selector", _pairs(service, "spec.selector")
+    for port in values_at(service, "spec.ports.*"):
+        yield "Port", f"{first_text(port, 'port')}/{_protocol(port)}"
+        yield "TargetPort", f"{first_text(port, 'targetPort port')}/{_protocol(port)}"
+
+
+def _quota(quota: Any) -> Fields:
+    used = labels_at(quota, "status.used")
+    for resource, hard in labels_at(quota, "status.hard").items():
+        yield "", f"{resource} {used.get(resource, 0)} {hard}"
+
+
+def _volume(volume: Any) -> Fields:
+    yield "Access Modes", ",".join(_ACCESS_MODES.get(mode, mode) for mode in texts_at(volume, "spec.accessModes.*"))
+    yield "Labels", _pairs(volume, "metadata.labels")
+
+
+_DESCRIBERS = {"pod": _pod, "node": _node, "service": _service, "resourcequota": _quota, "persistentvolume": _volume}

@@ -1,0 +1,168 @@
+"""`kubectl get -o json`, and rows with no header, say what the tables and descriptions say."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from incidentmind.errors import InputError
+from incidentmind.evidence.state import looks_like_state
+from tests.evidence.test_state import NODES, POD, PODS, SERVICES, found, read
+
+EVENTS = Path(__file__).parents[1] / "inputs/alerts/kubectl-events.json"
+
+
+def thing(kind, name, labels=None, **parts):
+    metadata = {"name": name, "namespace": "shop", "labels": labels}
+    return {"apiVersion": "v1", "kind": kind, "metadata": metadata, **parts}
+
+
+def listed(*items):
+    return json.dumps({"apiVersion": "v1", "items": items, "kind": "List"}, indent=4)
+
+
+def pod(container=(), **status):
+    main = {"name": "main", "ports": [{"containerPort": 8080}], **dict(container)}
+    status = {"name": "main", "ready": True, "restartCount": 0, "state": {"running": {}}, **status}
+    spec = {"nodeName": "oak-1", "containers": [main]}
+    return thing("Pod", POD, {"app": "billing"}, spec=spec, status={"phase": "Running", "containerStatuses": [status]})
+
+
+def service(app="billing", target=8080):
+    spec = {"type": "ClusterIP", "clusterIP": "10.0.0.7", "selector": {"app": app}}
+    return thing("Service", "billing", spec=spec | {"ports": [{"port": 80, "targetPort": target}]})
+
+
+def conditions(**statuses):
+    return {"conditions": [{"type": name, "status": status} for name, status in statuses.items()]}
+
+
+def event(reason, message, at="03:10:00"):
+    about = {"kind": "Pod", "name": POD, "namespace": "shop"}
+    said = {"type": "Warning", "reason": reason, "message": message, "lastTimestamp": f"2026-11-17T{at}Z"}
+    return thing("Event", "e.1", involvedObject=about, **said)
+
+
+KILLED = pod(
+    ready=False,
+    restartCount=6,
+    state={"waiting": {"reason": "CrashLoopBackOff"}},
+    lastState={"terminated": {"reason": "OOMKilled", "exitCode": 137}},
+)
+UNREADY = pod({"readinessProbe": {"httpGet": {"path": "/up", "port": 9090}}}, ready=False)
+SCALER = {"scaleTargetRef": {"name": "billing"}, "minReplicas": 2, "maxReplicas": 5}
+WANTS_MORE = {"currentReplicas": 5, "conditions": [{"type": "ScalingLimited", "reason": "TooManyReplicas"}]}
+FAULTS = {
+    "container <*> last terminated with OOMKilled, exit code 137": [KILLED],
+    "pod <*> is CrashLoopBackOff": [KILLED],
+    "Readiness probe uses port <*>, which": [UNREADY, event("Unhealthy", "Readiness probe failed: refused")],
+    "node <*> is NotReady": [thing("Node", "oak-1", status=conditions(Ready="Unknown"))],
+    "node <*> has DiskPressure": [thing("Node", "oak-1", status=conditions(DiskPressure="True", Ready="True"))],
+    "workload <*> has too few replicas": [thing("Deployment", "billing", spec={"replicas": 2}, status={})],
+    "job <*> has failed": [thing("Job", "backup-28391040", status=conditions(Failed="True"))],
+    "targetPort <*> of Service <*> matches no": [pod(), service(target=8081)],
+    "selector of Service <*> matches no pods": [pod(), service(app="biling"), thing("Endpoints", "billing")],
+    "claim <*> is Pending": [thing("PersistentVolumeClaim", "data", status={"phase": "Pending"})],
+    "autoscaler <*> is at its maximum": [thing("HorizontalPodAutoscaler", "billing", spec=SCALER, status=WANTS_MORE)],
+    "certificate <*> is not ready": [thing("Certificate", "shop-tls", status=conditions(Ready="False"))],
+    "quota <*> is used up for pods": [
+        thing("ResourceQuota", "cap", status={"hard": {"pods": "4"}, "used": {"pods": "4"}}),
+        thing("Deployment", "billing", spec={"replicas": 2}, status={}),
+    ],
+}
+
+
+@pytest.mark.parametrize("finding", FAULTS)
+def test_a_fault_is_found_in_json(finding):
+    text = listed(*FAULTS[finding])
+    assert looks_like_state(text.encode())
+    assert any(template.startswith(finding) for _, template in found("fatal", text) | found("error", text))
+
+
+def test_healthy_json_gives_places_and_calls_but_no_findings():
+    ledger = thing("Service", "ledger", spec={"clusterIP": "10.0.0.8", "ports": [{"port": 5432}]})
+    state = read(
+        listed(
+            pod({"env": [{"name": "DB", "value": "ledger:5432"}, {"name": "KEY", "valueFrom": {}}]}),
+            service(),
+            ledger,
+            thing("Endpoints", "billing", subsets=[{"addresses": [{"ip": "10.2.0.9"}]}]),
+            thing("Deployment", "billing", spec={"replicas": 1}, status={"replicas": 1, "readyReplicas": 1}),
+            thing("ReplicaSet", "billing-7c8d9f6b54", spec={"replicas": 0}, status={"replicas": 0}),
+            thing("Node", "oak-1", status=conditions(MemoryPressure="False", Ready="True")),
+        )
+    )
+    assert state.findings == []
+    assert state.places == {"shop": "namespace", "billing": "service", "ledger": "service", "oak-1": "node"}
+    assert state.edges == [("billing", "ledger")]
+
+
+def test_a_finding_in_json_points_at_its_object():
+    text = "$ kubectl get svc,pods -o json\n" + listed(service(), KILLED)
+    (line,) = {finding.line for finding in read(text).findings}
+    assert '"kind": "Pod"' in text.splitlines()[line + 1]
+
+
+def test_an_event_long_before_the_latest_is_over():
+    text = listed(event("FailedMount", "no volume", at="01:00:00"), event("BackOff", "restarting"))
+    assert found("error", text) == {("billing", "<*> BackOff: restarting")}
+
+
+def test_events_and_a_secret_given_as_logs_show_the_trouble_and_not_the_secret(cli):
+    secret = cli.write("secret.json", json.dumps(thing("Secret", "db", data={"pw": "aHVudGVyMg=="}), indent=4))
+    report = cli.json("investigate", "--logs", EVENTS, "--logs", secret)
+    assert report["suspects"][0]["service"] == "cart-api"
+    assert "aHVudGVyMg" not in json.dumps(report)
+
+
+def test_an_audit_log_is_a_log():
+    assert not looks_like_state(b'{"apiVersion":"audit.k8s.io/v1","kind":"Event","requestObject":{"metadata":{}}}')
+
+
+def test_yaml_is_refused_and_not_taken_for_a_quiet_log(cli):
+    ran = cli("investigate", "--logs", cli.write("pods.yaml", "apiVersion: v1\nitems:\n- kind: Pod\nkind: List\n"))
+    assert ran.code == 2
+    assert "-o json" in " ".join(ran.err.split())
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        PODS,
+        NODES,
+        "NAME      READY   UP-TO-DATE   AVAILABLE   AGE\nbilling   0/2     2            0           4d2h\n",
+        f"NAMESPACE  NAME  READY  STATUS  RESTARTS  AGE  IP  NODE\nshop  {POD}  0/1  Error  0  9m  ::1  oak-1\n",
+        f"LAST SEEN   TYPE   REASON   OBJECT   MESSAGE\n9s   Warning   BackOff   pod/{POD}   Back-off restarting\n",
+    ],
+)
+@pytest.mark.parametrize("prompt", ["", "$ kubectl get all --no-headers\n"])
+def test_rows_with_no_header_say_what_the_table_says(table, prompt):
+    rows = prompt + table.partition("\n")[2]
+    assert looks_like_state(rows.encode())
+    assert read(rows).places == read(table).places
+    assert found("error", rows) | found("fatal", rows) == found("error", table) | found("fatal", table) != set()
+
+
+def test_rows_with_no_header_do_not_prove_that_a_service_is_missing():
+    caller = listed(pod({"env": [{"name": "DB", "value": "legder:5432"}]}))
+    assert found("fatal", caller, SERVICES)
+    assert not found("fatal", caller, SERVICES.partition("\n")[2])
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.sampled_from(sorted(FAULTS)), st.data())
+def test_a_field_of_any_type_gives_findings_or_an_input_error(finding, data):
+    items = node = json.loads(json.dumps(FAULTS[finding]))
+    while True:
+        key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
+        if not (isinstance(node[key], dict | list) and node[key] and data.draw(st.integers(0, 3))):
+            break
+        node = node[key]
+    node[key] = data.draw(st.sampled_from([None, -1, 1e99, True, "", "{}\n\x1b[2J:", [], [None], {}, {"name": {}}]))
+    try:
+        state = read(listed(*items))
+    except InputError:
+        return
+    assert all(text.isprintable() for text in (*state.places, *(one.example for one in state.findings)))

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 from unicodedata import normalize
@@ -58,8 +59,11 @@ class Table:
 
     def column(self, *names: str) -> int | None:
         """The index of the first of these columns that the table has. Give the names as `label_key` spells them."""
-        keys = [_column_key(cell) for cell in self.header]
-        return next((keys.index(name) for name in names if name in keys), None)
+        return next((self._keys.index(name) for name in names if name in self._keys), None)
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [_column_key(cell) for cell in self.header]
 
     def place(self, line: int) -> str:
         return f"{self.name}, line {line}"
@@ -68,6 +72,10 @@ class Table:
     def usual_mark(self) -> str | None:
         """The decimal mark to assume where no number shows it. Semicolons come from lands that use either."""
         return None if self.separator == ";" or (self.separator != "," and "," in self.text) else "."
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines below the header as they are written, each with its number."""
+        return islice(enumerate(_lines(self.text), 1), self.header_line, None)
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header, each as wide as it is. Empty rows and repeats of the header are left out."""
@@ -89,7 +97,6 @@ class Table:
 def read_table(text: str, name: str, known_columns: Collection[str] = ()) -> Table | None:
     """The table in the text, or None when it is blank. `known_columns` help to tell the header from a title."""
     csv.field_size_limit(MAX_CELL_CHARS)
-    text = text.removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     separators = [separator for separator in SEPARATORS if separator in text] or [","]
@@ -112,7 +119,7 @@ def read_table(text: str, name: str, known_columns: Collection[str] = ()) -> Tab
 
 def _column_key(cell: str) -> str:
     """`Time (UTC)` is the column `time`."""
-    return label_key(re.split(r"[(\[]", cell)[0]) if len(cell) <= MAX_KNOWN_NAME_CHARS else ""
+    return label_key(cell.partition("(")[0].partition("[")[0]) if len(cell) <= MAX_KNOWN_NAME_CHARS else ""
 
 
 def _find_header(rows: list[Row], known_columns: Collection[str]) -> tuple[tuple[bool, bool, int, int], Row]:

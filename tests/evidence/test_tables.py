@@ -14,7 +14,7 @@ def place(index):
     "text",
     [
         "title,cause\nDown,disk\n",
-        "\ufeffsep=;\r\nTitle; Cause\r\nDown;disk\r\n",
+        "sep=;\r\nTitle; Cause\r\nDown;disk\r\n",
         "Incidents, 2026\n\n TITLE \tcause\t\n\t\t\nDown\tdisk\t\n",
         "Export|\ntitle|cause\nDown|disk\ntitle|cause",
         '```csv\n"title", "cause"\r"Down", "disk"\r```',

@@ -1,7 +1,8 @@
-"""Pairs a series that measures use with the sibling that gives its limit."""
+"""The limit of a series that measures use: what a sibling states, or 100 for a percentage."""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from math import isfinite
 
 from incidentmind.evidence.metrics.series import Series
@@ -9,6 +10,7 @@ from incidentmind.evidence.metrics.series import Series
 FULL_FROM = 0.95
 UNRELATED_FROM = 1.5  # use that is far above a "limit" was never bound by it
 MAX_LABEL_SETS = 8
+WHOLE = 100.0  # per cent
 
 USE_WORDS = frozenset(
     {"inuse", "used", "usage", "active", "open", "busy", "current", "checkedout", "acquired", "workingset"}
@@ -19,6 +21,16 @@ LIMIT_WORDS = (*HARD_LIMIT_WORDS, "size", "total")  # the best first
 FILLER_WORDS = frozenset({"spec", "config", "count", "num"})
 # With no word for use, `x` beside `x_max` is mostly a mean beside a peak. These are bounded things.
 BOUNDED_WORDS = frozenset({"connections", "conns", "clients", "workers", "threads", "replicas"})
+# A percentage is its own limit, where it says how much of something is taken. At 100, availability is not.
+PERCENT_WORDS = frozenset({"percent", "percentage", "pct", "perc", "utilization", "utilisation"})
+FILLED_WORDS = frozenset(
+    {"used", "use", "usage", "inuse", "util", "utilization", "utilisation", "busy", "full", "saturation"}
+    | {"cpu", "memory", "mem", "heap", "disk", "swap", "inodes", "pool", "storage"}
+)
+NOT_USE_WORDS = frozenset(
+    {"free", "idle", "avail", "available", "availability", "remaining", "left", "spare", "headroom", "balance"}
+    | {"hit", "hits", "success", "uptime", "healthy", "target", "threshold", "request", "requests"}
+)
 # Exporters whose two names have too little in common.
 LIMIT_NAMES = {
     "pg_stat_activity_count": "pg_settings_max_connections",
@@ -49,20 +61,36 @@ class Ceilings:
 
     def reached(self, series: Series, level: float) -> float | None:
         """The series' limit, if it is at that limit at this level."""
+        if _is_full_share(series, level):
+            return WHOLE
+        limit = self._stated(series)
+        return limit if limit and FULL_FROM <= level / limit < UNRELATED_FROM else None
+
+    def _stated(self, series: Series) -> float | None:
         for subject, word in _use_subjects(series.name) if self._limits else ():
             for names, limits in self._limits.get((series.service, subject, word), {}).items():
                 if limit := limits.get(tuple(map(series.labels.get, names))):
-                    return limit if FULL_FROM <= level / limit < UNRELATED_FROM else None
+                    return limit
         return None
 
 
-def _words(name: str) -> list[str]:
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.replace("%", " percent ")).lower()
     name = re.sub(r"(?<![a-z])(in|checked|working)[_ -](use|out|set)", r"\1\2", name)
-    return re.findall(r"[a-z0-9]+", name)
+    return tuple(re.findall(r"[a-z0-9]+", name))
 
 
-def _subject(words: list[str]) -> frozenset[str]:
+def _is_full_share(series: Series, level: float) -> bool:
+    """Whether this is the used percentage of a resource, and next to 100. Of CPU, 100 may be one core among many."""
+    if not FULL_FROM * WHOLE <= level <= WHOLE:
+        return False
+    words = set(_words(series.name))
+    is_share = words & PERCENT_WORDS and words & FILLED_WORDS and not words & NOT_USE_WORDS
+    return bool(is_share) and max(filter(isfinite, series.values)) <= WHOLE
+
+
+def _subject(words: Sequence[str]) -> frozenset[str]:
     return frozenset(words).difference(USE_WORDS, LIMIT_WORDS, FILLER_WORDS)
 
 
@@ -77,15 +105,15 @@ def _limit_subjects(name: str) -> Iterator[tuple[_Subject, str]]:
             yield _subject(words), word
 
 
-def _use_subjects(name: str) -> Iterator[tuple[_Subject, str]]:
-    if name in LIMIT_NAMES:
-        yield LIMIT_NAMES[name], ""
+@lru_cache(maxsize=4096)
+def _use_subjects(name: str) -> list[tuple[_Subject, str]]:
+    known: list[tuple[_Subject, str]] = [(LIMIT_NAMES[name], "")] if name in LIMIT_NAMES else []
     words = _words(name)
     if any(word in HARD_LIMIT_WORDS for word in words):
-        return
+        return known
     limit_words: Sequence[str] = ("limit", "quota", "capacity")
     if USE_WORDS.intersection(words):
         limit_words = HARD_LIMIT_WORDS if {"size", "total"}.intersection(words) else LIMIT_WORDS
     elif "queue" in words or BOUNDED_WORDS.intersection(words[:1]):
         limit_words = HARD_LIMIT_WORDS
-    yield from ((_subject(words), word) for word in limit_words)
+    return known + [(_subject(words), word) for word in limit_words]

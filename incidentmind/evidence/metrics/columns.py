@@ -2,18 +2,14 @@
 
 import math
 import re
-from array import array
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from struct import Struct
-from unicodedata import normalize
 
 from incidentmind.errors import InputError
 from incidentmind.evidence.documents import quoted
-from incidentmind.evidence.labels import SERVICE_LABELS, label_key
+from incidentmind.evidence.labels import SERVICE_LABELS, label_key, usual_spellings
+from incidentmind.evidence.metrics.grids import grid_of_lines, grid_of_rows
 from incidentmind.evidence.metrics.series import Series, check_count, in_order, titled_series
-from incidentmind.evidence.redaction import plain
 from incidentmind.evidence.tables import Row, Table, decimal_mark, is_blank, is_number, parse_numbers, read_table
 from incidentmind.evidence.times import ISO_HINT, parse_time, parse_times
 
@@ -83,29 +79,20 @@ def _seconds(cells: Sequence[str], place: _Place) -> list[float]:
 
 def _read_plain(table: Table, clock: int) -> list[Series] | None:
     """The quick way, for a wide table of bare numbers with one row for each time. None for any other table."""
-    width = len(table.header)
-    pack = Struct(f"{width}d").pack
-    packed, stamps, lines = [], [], []
-    for line, cells in _sample_rows(table, [clock]):
-        stamps.append(cells[clock])
-        lines.append(line)
-        cells[clock] = "0"
-        try:
-            packed.append(pack(*map(float, cells)))
-        except ValueError:
-            try:
-                packed.append(pack(*[float(cell) if cell else math.nan for cell in cells]))
-            except ValueError:
-                return None
-    times = _seconds(stamps, lambda index: table.place(lines[index]))
+    grid = grid_of_lines(table) if clock == 0 else None
+    grid = grid or grid_of_rows(_sample_rows(table, [clock]), clock, len(table.header))
+    if grid is None:
+        return None
+    times = _seconds(grid.stamps, lambda index: table.place(grid.lines[index]))
     if len(set(times)) < len(times):
         return None
-    grid = array("d", b"".join(packed[index] for index in sorted(range(len(times)), key=times.__getitem__)))
+    columns = grid.columns(order=sorted(range(len(times)), key=times.__getitem__))
     times.sort()
+    titles = table.header[:clock] + table.header[clock + 1 :]
     return [
-        titled_series(title, {}, times, grid[index::width])
-        for index, title in enumerate(table.header)
-        if times and index != clock and _is_data(title)
+        titled_series(title, {}, times, values)
+        for title, values in zip(titles, columns, strict=False)
+        if _is_data(title)
     ]
 
 
@@ -125,7 +112,7 @@ def _read_any(table: Table, clock: list[int]) -> list[Series]:
     measured, labelling = _roles(table, columns, clock, times_repeat=len(set(times)) < len(times))
     naming = table.column(*NAME_COLUMNS)
     groups: dict[tuple[str, ...], dict[float, int]] = {}
-    spelled = [_one_spelling(columns[column]) for column in labelling]
+    spelled = [list(map(usual_spellings(columns[column]).__getitem__, columns[column])) for column in labelling]
     for index, time in enumerate(times):
         groups.setdefault(tuple(cells[index] for cells in spelled), {})[time] = index
         check_count(len(groups) * len(measured), table.name)
@@ -145,16 +132,6 @@ def _read_any(table: Table, clock: list[int]) -> list[Series]:
             samples = {times[index]: value for index, value in zip(ordered, values, strict=True)}
             found.append(titled_series(title, labels, *in_order(samples)))
     return found
-
-
-def _one_spelling(cells: Sequence[str]) -> list[str]:
-    """`API` typed once among rows of `api` is the same series."""
-    usual: dict[str, str] = {}
-    spellings = {
-        cell: usual.setdefault(normalize("NFKC", plain(cell)).strip(" .").casefold(), cell.strip())
-        for cell, _ in Counter(cells).most_common()
-    }
-    return [spellings[cell] for cell in cells]
 
 
 def _numbers(column: Sequence[str], indexes: list[int], place: _Place, mark: str | None) -> list[float]:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Container, Sequence
 from itertools import pairwise
+from operator import lt
 
 from incidentmind.evidence.metrics.series import Series
 
@@ -23,21 +24,23 @@ def is_counter(series: Series, values: Sequence[float], names: Container[str]) -
     name = series.name
     if not name.endswith(("_total", "_bucket", "_count", "_sum", ".total", ".count")):
         return False
-    steps = list(pairwise(values))
-    falls = [(old, new) for old, new in steps if new < old]
+    steps = len(values) - 1
+    values = list(values)
+    falls = [] if values == sorted(values) else [(old, new) for old, new in pairwise(values) if new < old]
     gentle_falls = sum(new > old * RESET_FALLS_BELOW for old, new in falls)
-    if len(falls) > max(1, len(steps) // STEPS_PER_RESET) or gentle_falls > len(steps) // STEPS_PER_GENTLE_FALL:
+    if len(falls) > max(1, steps // STEPS_PER_RESET) or gentle_falls > steps // STEPS_PER_GENTLE_FALL:
         return False
     stem = name.rpartition("_")[0]
     if name.endswith(("total", "_bucket")) or (f"{stem}_sum" in names and f"{stem}_count" in names):
         return True
-    return not re.search(_LEVELS, name) and sum(new > old for old, new in steps) >= STEADY_GROWTH * len(steps)
+    return not re.search(_LEVELS, name) and sum(map(lt, values, values[1:])) >= STEADY_GROWTH * steps
 
 
 def rates(times: Sequence[float], values: Sequence[float]) -> tuple[list[float], list[float]]:
     """Growth per second, at the end of each step. What was counted across a reset is unknown, so that is a gap."""
+    ends, values = list(times[1:]), list(values)
     per_second = [
         (new - old) / (end - start) if new >= old and end > start else math.nan
-        for (start, end), (old, new) in zip(pairwise(times), pairwise(values), strict=True)
+        for start, end, old, new in zip(times, ends, values, values[1:], strict=False)
     ]
-    return list(times[1:]), per_second
+    return ends, per_second

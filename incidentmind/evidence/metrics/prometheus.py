@@ -1,6 +1,5 @@
 """Prometheus's two formats: the JSON answer to a query, and the text that an exporter serves."""
 
-import io
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -44,7 +43,7 @@ def series_from_prometheus(document: object, name: str) -> list[Series]:
     found = []
     for number, result in enumerate(results, 1):
         try:
-            labels = {key: str(value) for key, value in (result.get("metric") or {}).items()}
+            labels = {key: str(value) for key, value in (result.get("metric") or {}).items() if value is not None}
             found.append(labelled_series("", labels, *in_order(_samples(result))))
         except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
             raise InputError(f"{name}: result {number} is not labels with [time, value] samples.") from error
@@ -83,6 +82,7 @@ def series_from_exposition(text: str, name: str) -> list[Series]:
     """The series in one scrape, or in several whose samples carry times."""
     from prometheus_client.parser import text_fd_to_metric_families
 
+    _check_series(text, name)
     lines = _Lines(text, name)
     samples: dict[tuple[str, tuple[tuple[str, str], ...]], dict[float, float]] = {}
     counters: dict[str, bool] = {}
@@ -96,13 +96,20 @@ def series_from_exposition(text: str, name: str) -> list[Series]:
                 if family.type not in ("unknown", "untyped"):
                     is_part = family.type != "gauge" and sample.name.endswith(COUNTER_SUFFIXES)
                     counters[sample.name] = family.type == "counter" or is_part
-            check_count(len(samples), name)
     except (ValueError, IndexError, OverflowError) as error:
         raise InputError(f"{name}, line {lines.number}: {quoted(lines.line)} is not Prometheus text.") from error
     return [
         labelled_series(metric, dict(labels), *in_order(values), is_counter=counters.get(metric))
         for (metric, labels), values in samples.items()
     ]
+
+
+def _check_series(text: str, name: str) -> None:
+    """Counted beforehand, since the parser holds a whole family before it gives any of it."""
+    seen = set()
+    for series in re.finditer(r"(?m)^[ \t]*+[\w:]++(?:\{[^\n]*?\}(?=\s))?", text):
+        seen.add(series[0])
+        check_count(len(seen), name)
 
 
 class _Lines:
@@ -113,10 +120,10 @@ class _Lines:
         self.number, self.line = 0, ""
 
     def __iter__(self) -> Iterator[str]:
-        for line in io.StringIO(self.text, newline=None):
-            self.number, self.line = self.number + 1, line
+        for line in re.finditer(r"[^\r\n]*+(?:\r\n?|\n|$)", self.text):
+            self.number, self.line = self.number + 1, line[0]
             if len(self.line) > MAX_LINE_CHARS:
                 raise InputError(
                     f"{self.name}, line {self.number}: longer than the limit of {MAX_LINE_CHARS:,} characters."
                 )
-            yield plain(line).partition(" # {")[0]  # an exemplar
+            yield plain(self.line).partition(" # {")[0]  # an exemplar

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from incidentmind.errors import InputError
-from incidentmind.evidence.documents import shorten
 from incidentmind.evidence.labels import service_label
 from incidentmind.evidence.redaction import redact, redact_value
+from incidentmind.model.words import shorten
 
 MAX_SERIES = 50_000
 MAX_NAME_CHARS = 200
 UNNAMED = "value"
 
 # `service.metric` splits at its first dot, unless that is inside a host's name or a number such as `p99.9`.
-_QUALIFIED = (
+_QUALIFIED = re.compile(
     r"((?:[\w-]++\.){1,5}?(?:com|org|internal|local)|\d++(?:\.\d++){3}(?::\d++)?|[^.({]++)\.([^\d\s].*|\d+[a-z].*)"
 )
 _LABEL = r'([\w.]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^,}]*+))|[\w.]++'
@@ -51,7 +51,7 @@ def titled_series(title: str, labels: Mapping[str, str], times: Sequence[float],
     if brace:
         labels = {key: inner or bare.strip() for key, inner, bare in re.findall(_LABEL, selector) if key} | {**labels}
     series = labelled_series(name, labels, times, values)
-    if series.service is None and not brace and (parts := re.fullmatch(_QUALIFIED, series.name)):
+    if series.service is None and not brace and (parts := _QUALIFIED.fullmatch(series.name)):
         return series._replace(service=parts[1], name=parts[2])
     return series
 
@@ -76,4 +76,4 @@ def check_count(count: int, name: str) -> None:
 
 
 def _clean(text: str) -> str:
-    return shorten(" ".join(text.split()), MAX_NAME_CHARS)
+    return shorten(text, MAX_NAME_CHARS)

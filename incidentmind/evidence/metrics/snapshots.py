@@ -95,7 +95,7 @@ def _walk_object(
         elif role in NAMING_KEYS and isinstance(value, str):
             path = (*path, value)
         elif role in LABEL_HOLDERS and isinstance(value, dict):
-            labels |= {label: str(text) for label, text in value.items()}
+            labels |= {label: str(text) for label, text in value.items() if text is not None}
         elif isinstance(value, str) and (role in SERVICE_LABELS or role in ("host", "instance")):
             labels[key] = value
         elif isinstance(value, dict | list) or redact_value(key, "") != MASK:

@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import compress, pairwise
+from functools import lru_cache
+from itertools import compress
 from math import isfinite
 
 from incidentmind.evidence.metrics.ceilings import Ceilings
@@ -32,14 +33,12 @@ def summarise(series: Sequence[Series], started: datetime | None) -> list[Metric
 def _summarise_one(
     series: Series, name: str, started: datetime | None, names: set[str], ceilings: Ceilings
 ) -> Metric | None:
-    drawn = list(series.values)
-    times, values = _without_gaps(series.times, drawn)
+    times, values, spark = _scanned(series.times, series.values)
     is_rate = False
     if len(values) > 1 and is_counter(series, values, names):
         ends, per_second = rates(times, values)
         if is_rate := any(map(isfinite, per_second)):
-            drawn = per_second
-            times, values = _without_gaps(ends, per_second)
+            times, values, spark = _scanned(ends, per_second)
     if not values:
         return None
     before, now, score = find_shift(values, bisect_left(times, started.timestamp()) if started else None)
@@ -51,32 +50,36 @@ def _summarise_one(
         score=round(score, 2),
         limit=None if is_rate else ceilings.reached(series, max(now, values[-1])),
         is_rate=is_rate,
-        spark=_spark(drawn) if len(values) > 1 else [],
+        spark=spark if len(values) > 1 else [],
     )
 
 
-def _without_gaps(times: Sequence[float], values: list[float]) -> tuple[Sequence[float], list[float]]:
-    if isfinite(sum(values)):
-        return times, values
+def _scanned(
+    times: Sequence[float], values: Sequence[float]
+) -> tuple[Sequence[float], Sequence[float], list[float | None]]:
+    """The samples without their gaps, and the sparkline, whose sums show in one pass whether there are any."""
+    buckets = _buckets(len(values))
+    means = [sum(values[bucket]) / (bucket.stop - bucket.start) for bucket in buckets]
+    if isfinite(sum(means)):
+        return times, values, [*means]
     present = list(map(isfinite, values))
-    return list(compress(times, present)), list(compress(values, present))
+    spark = [_mean(list(filter(isfinite, values[bucket]))) for bucket in buckets]
+    return list(compress(times, present)), list(compress(values, present)), spark
+
+
+@lru_cache(maxsize=64)
+def _buckets(length: int) -> list[slice]:
+    count = min(SPARK_POINTS, length)
+    return [slice(length * bucket // count, length * (bucket + 1) // count) for bucket in range(count)]
+
+
+def _mean(values: list[float]) -> float | None:
+    return mean if values and isfinite(mean := sum(values) / len(values)) else None
 
 
 def _rounded(value: float) -> float:
     rounded = float(f"{value:.{SIGNIFICANT_DIGITS}g}")
     return rounded if isfinite(rounded) and not value.is_integer() else value
-
-
-def _spark(values: list[float]) -> list[float | None]:
-    """The mean of each bucket, None where it has no sample."""
-    count = min(SPARK_POINTS, len(values))
-    means: list[float | None] = []
-    for start, end in pairwise([len(values) * bucket // count for bucket in range(count + 1)]):
-        mean = sum(values[start:end]) / (end - start)
-        if not isfinite(mean) and (present := list(filter(isfinite, values[start:end]))):
-            mean = sum(present) / len(present)
-        means.append(mean if isfinite(mean) else None)
-    return means
 
 
 def _display_names(series: Sequence[Series]) -> list[str]:

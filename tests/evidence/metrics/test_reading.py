@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from incidentmind.errors import InputError
 from incidentmind.evidence.metrics import MAX_SERIES, read_series, summarise
 from incidentmind.evidence.sources import Source, source_at
+from tests.benchmark import metric_corpus
 
 INPUTS = Path(__file__).parents[2] / "inputs/metrics"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text())
@@ -185,3 +186,36 @@ def test_any_damage_gives_finite_metrics_or_an_input_error(data):
         return
     numbers = [number for one in metrics for number in (one.before, one.now, one.score, one.limit, *one.spark)]
     assert all(number is None or math.isfinite(number) for number in numbers)
+
+
+def test_a_label_that_is_null_is_no_label():
+    (one,) = read(json.dumps([{"metric": {"__name__": "up", "service": None}, "value": [T0, "1"]}]))
+    assert (one.service, one.labels) == (None, {})
+
+
+def test_true_among_numbers_is_not_one():
+    with pytest.raises(InputError, match='line 3: "true" is not a number'):
+        read(f"time,up\n{T0},1\n{T1},true\n")
+
+
+CELLS = (
+    st.floats(allow_nan=False, allow_infinity=False).map(repr)
+    | st.integers(-(10**30), 10**30).map(str)
+    | st.sampled_from(["", "NaN", "007", ".5", "+1", "1.", " 2 ", "1E3", "0.1000000000000000055511"])
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=4), st.sampled_from(",\t"), st.booleans())
+def test_a_wide_table_holds_exactly_the_numbers_written(rows, separator, is_newest_first):
+    lines = [separator.join((str(T0 + at), *row)) for at, row in enumerate(rows)]
+    found = read("\n".join([separator.join("tabc"), *sorted(lines, reverse=is_newest_first)]))
+    written = [pytest.approx([float(cell or "nan") for cell in cells], 0, 0, True) for cells in zip(*rows, strict=True)]
+    assert [list(one.values) for one in found] == written
+
+
+def test_the_benchmarks_table_is_read_whole(tmp_path):
+    metric_corpus.write(200, 100, tmp_path / "m.csv")
+    metrics = summarise(read_series(source_at(tmp_path / "m.csv")), None)
+    assert len(metrics) == 200
+    assert metrics[0].now / metrics[0].before == pytest.approx(metric_corpus.TROUBLE_FACTOR, rel=0.2)

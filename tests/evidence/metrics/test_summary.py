@@ -107,3 +107,19 @@ def test_a_peak_or_anothers_ceiling_is_no_limit(pair):
 def test_no_values_can_put_nan_in_a_metric(values, name, start):
     for one in summarise([series(values, name)], datetime.fromtimestamp(60 * start, UTC)):
         assert all(number is None or math.isfinite(number) for number in (one.before, one.now, one.score, *one.spark))
+
+
+@pytest.mark.parametrize("name", ["disk_used_percent", "CPU %", "MemoryUtilization", "pool_usage_pct"])
+def test_a_percentage_of_use_is_at_its_limit_near_100(name):
+    assert metric([100] * 8, name=name).limit == 100
+    assert metric([40] * 8 + [97] * 4, name=name).limit == 100
+    assert metric([40] * 8 + [90] * 4, name=name).limit is None
+
+
+@pytest.mark.parametrize("name", ["availability_percent", "cpu_idle_percent", "disk_free_pct", "memory_used_mb"])
+def test_other_things_at_100_are_at_no_limit(name):
+    assert metric([100] * 8, name=name).limit is None
+
+
+def test_a_percentage_that_has_been_above_100_has_room_there():
+    assert metric([100, 240, 100, 100], name="cpu_percent").limit is None

@@ -30,6 +30,10 @@ _PROSE = (
     r"(?:[a-z]{1,16}[ :] ?[a-zA-Z\"']"
     r"|(?i:true|false|null|none|nil|yes|no|expired|invalid|missing|required|unauthorized|forbidden|EOF)(?![\w-]))"
 )
+# The name of an error or an event, and its message: `ExpiredToken: The provided token has expired`.
+_AFTER_ERROR_NAME = (
+    r"(?:(?<=[a-z]Secret)|(?<=[a-z]Token)|(?<=[a-z]Credentials)|(?<=[a-z]Signature)): [A-Z][a-z]{1,15} [a-zA-Z]"
+)
 
 SECRETS = (
     Secret(
@@ -109,7 +113,7 @@ SECRETS = (
     Secret(
         "bare value of a secret's name",
         _NAME_CUES,
-        rf"""{_NAME}\\{{0,3}}["']?(?:=|[ \t]{{0,40}}+[:=][ \t]{{0,40}}+(?!{_PROSE}))"""
+        rf"""{_NAME}(?!{_AFTER_ERROR_NAME})\\{{0,3}}["']?(?:=|[ \t]{{0,40}}+[:=][ \t]{{0,40}}+(?!{_PROSE}))"""
         r"""(?![\\"'{\[<>=:])(?!(?i:true|false|null)\b)(?P<secret>(?:[^\s"'&;,]|[&;,](?![\w.-]{1,40}=|\s|["']|$))++)""",
         f"user=app password={SAMPLE_VALUE} host=db",
     ),

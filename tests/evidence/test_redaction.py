@@ -35,6 +35,8 @@ def test_what_only_looks_like_a_secret_is_kept(case):
         "failed to fetch oauth token: unexpected status: 403 Forbidden",
         "could not refresh token: context deadline exceeded",
         "Access denied for user 'app' (using password: YES)",
+        "FailedToRetrieveImagePullSecret: Unable to retrieve some image pull secrets (regcred)",
+        "ExpiredToken: The provided token has expired",
         "bypass=cache compass=north",
     ],
 )
@@ -45,6 +47,11 @@ def test_a_sentence_about_a_secret_is_kept(text):
 @pytest.mark.parametrize("password", ["p@ss/w0rd", "a#b?c", "hunter"])
 def test_a_url_password_is_masked_whole_whatever_it_holds(password):
     assert redact(f"redis://app:{password}@cache:6379/0") == f"redis://app:{MASK}@cache:6379/0"
+
+
+@pytest.mark.parametrize("text", ["clientSecret: Hunter", "clientSecret: Hunter2 was sent", "Secret: Hunter was sent"])
+def test_a_value_is_not_taken_for_an_errors_message(text):
+    assert "Hunter" not in redact(text)
 
 
 def test_a_label_is_masked_by_its_name():
@@ -63,3 +70,13 @@ def test_a_secret_is_masked_whatever_lines_stand_around_it(before, secret, after
     masked = redact(f"{before}\n{secret.sample}\n{after}")
     assert SAMPLE_VALUE not in masked
     assert "\x1b" not in masked
+
+
+PIECES = [*(secret.sample for secret in SECRETS), *"\"'=:; \n\\", "token", "\x1b[1m", "\x1b", "\u202e"]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=8))
+def test_any_mix_comes_out_plain(pieces):
+    masked = redact("".join(pieces))
+    assert plain(masked) == masked

@@ -12,6 +12,8 @@ from incidentmind.errors import ConfigError, StorageError
 
 Table = dict[str, Any]
 
+MAX_TOML_CHARS = 1 << 20
+
 _EXPECTED = {
     "url": "must start with http:// or https://",
     "base_url": "must start with http:// or https://",
@@ -20,19 +22,25 @@ _EXPECTED = {
 
 
 def read_table(path: Path) -> Table:
+    """What a TOML file holds, or nothing where there is no file."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_TOML_CHARS + 1)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}.") from error
     except UnicodeError as error:
         raise ConfigError(f"{path}: this is not UTF-8 text.", "Save it as UTF-8.") from error
+    if len(text) > MAX_TOML_CHARS:
+        raise ConfigError(f"{path}: larger than the limit of {MAX_TOML_CHARS >> 20} MB.")
     import tomllib
 
     try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomllib.loads(text.replace("\xa0", " "))  # a space, as copied from a web page
+    except RecursionError as error:
+        raise ConfigError(f"{path}: nested too deeply.") from error
+    except ValueError as error:
         raise ConfigError(f"{path}: not valid TOML: {error}.") from error
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from incidentmind.errors import InputError
 from incidentmind.evidence.redaction import redact
+from incidentmind.model.words import shorten
 
 MAX_NESTING = 100
 QUOTED_CHARS = 60
@@ -56,16 +57,12 @@ def looks_like_json(text: str) -> bool:
 
 def quoted(value: str, limit: int = QUOTED_CHARS) -> str:
     """A user's value, fit for an error message: masked, on one line, short and in quotes."""
-    return f'"{shorten(" ".join(redact(value).split()), limit)}"'
-
-
-def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+    return f'"{shorten(redact(value), limit)}"'
 
 
 def _skip(text: str, position: int) -> int:
     """Past the spaces, comment lines and Markdown fences that come with JSON copied from a chat or a runbook."""
-    skipped = re.compile(r"(?:[\s\ufeff]++|```\w*+|//[^\n]*+)++").match(text, position)
+    skipped = re.compile(r"(?:\s++|```\w*+|//[^\n]*+)++").match(text, position)
     return skipped.end() if skipped else position
 
 

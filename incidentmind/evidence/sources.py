@@ -23,7 +23,7 @@ MAX_EXPANSION = 500  # real logs compress 5 to 50 times, and a flood of one line
 EXPANSION_CHECKED_FROM = 256 * MB
 SNIFF_BYTES = 8192
 
-_EXTENSIONS = re.compile(r"(\.(gz|log|txt|jsonl?|ndjson|out|err|csv|tsv|prom|\d+))+$", re.IGNORECASE)
+_EXTENSIONS = re.compile(r"(\.(gz|log|txt|jsonl?|ndjson|out|err|csv|tsv|prom|\d++)){1,8}$", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -56,16 +56,13 @@ class Source:
         """All of the content, in pieces that may end in the middle of a line."""
         return chain([self.head], self._stream)
 
-    def read(self, max_bytes: int) -> bytes:
+    def text(self, max_bytes: int) -> str:
         content = bytearray()
         for chunk in self.chunks():
             content += chunk
             if len(content) > max_bytes:
                 raise InputError(f"{self.name}: larger than the limit of {max_bytes // MB} MB.")
-        return bytes(content)
-
-    def text(self, max_bytes: int) -> str:
-        return self.read(max_bytes).decode("utf-8-sig", errors="replace")
+        return content.decode("utf-8-sig", errors="replace")
 
     @cached_property
     def _stream(self) -> Iterator[bytes]:

@@ -1,12 +1,14 @@
 """Who calls whom, from JSON or from Graphviz's DOT."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from itertools import islice, product
 from typing import Any
 
 from incidentmind.errors import InputError
 from incidentmind.evidence.documents import looks_like_json, parse_json, quoted
+from incidentmind.evidence.labels import usual_spellings
 from incidentmind.evidence.redaction import redact
 from incidentmind.evidence.sources import MB, Source
 
@@ -36,7 +38,8 @@ def read_topology(source: Source) -> list[_Edge]:
     edges = list(islice(found, MAX_EDGES + 1))
     if len(edges) > MAX_EDGES:
         raise InputError(f"{source.name}: more than the limit of {MAX_EDGES:,} edges.")
-    names = {name: " ".join(redact(name).split()) for name in {name for edge in edges for name in edge}}
+    spellings = usual_spellings(name for edge in edges for name in edge)
+    names = {name: " ".join(redact(usual).split()) for name, usual in spellings.items()}
     cleaned = ((names[caller], names[callee]) for caller, callee in edges)
     return list(dict.fromkeys(edge for edge in cleaned if all(edge) and edge[0] != edge[1]))
 
@@ -81,11 +84,13 @@ def _adjacent(callees_of: dict[str, Any], name: str) -> Iterator[_Edge]:
 
 def _dot_edges(text: str, name: str) -> Iterator[_Edge]:
     _check_dot(text, name)
-    from pydot.dot_parser import GraphParser
     from pyparsing import ParseBaseException
 
     try:
-        graphs = GraphParser.parser.parse_string(text, parse_all=True)
+        with warnings.catch_warnings(action="ignore"):  # pyparsing's, about how pydot calls it
+            from pydot.dot_parser import GraphParser
+
+            graphs = GraphParser.parser.parse_string(text.replace("\xa0", " "), parse_all=True)
     except ParseBaseException as error:
         raise InputError(f"{name}, line {error.lineno}: not valid DOT near {quoted(error.line)}.") from error
     for graph in graphs:

@@ -30,7 +30,7 @@ def test_brackets_inside_strings_are_not_nesting():
 
 
 def test_values_in_a_row_are_each_read():
-    assert parse_json_values('\ufeff{"a": 1}\r\n{"a": 2}\n', "a.jsonl") == [{"a": 1}, {"a": 2}]
+    assert parse_json_values('{"a": 1}\r\n{"a": 2}\n', "a.jsonl") == [{"a": 1}, {"a": 2}]
 
 
 def test_json_copied_from_a_chat_is_still_json():

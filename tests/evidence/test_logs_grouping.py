@@ -178,3 +178,13 @@ def test_any_bytes_give_plain_text_and_the_same_result_however_they_arrive(data,
     for pattern in logs.patterns:
         text = "".join([pattern.template, pattern.example, pattern.service or "", *pattern.frames])
         assert not re.search("[\x00-\x1f\x7f-\x9f]", text)
+
+
+def test_a_markdown_fence_is_no_event_and_moves_no_line():
+    logs = read_logs([Source.of_bytes("app.log", b"```json\r\nERROR bad key ```a\r\n```\r\n")], now=NOW)
+    assert [(pattern.template, pattern.line) for pattern in logs.patterns] == [("bad key ```a", 2)]
+
+
+def test_a_json_array_saved_by_windows_keeps_its_accents():
+    data = '[\r\n {"level": "error", "msg": "café fermé"}\r\n]'.encode("utf-8-sig")
+    assert [one.template for one in read_logs([Source.of_bytes("app.log", data)], now=NOW).patterns] == ["café fermé"]

@@ -19,13 +19,23 @@ def read(text):
         '{"data": [{"parent": "web", "child": "api", "callCount": 3}, {"parent": "api", "child": "db"}]}',
         '{"web": ["api"], "api": {"calls": ["db"]}, "db": []}',
         '[["web", "api"], ["api", "db"]]',
+        '[["web", "API"], ["api", "db"]]',
+        '[["web", "api"], ["\uff41\uff50\uff49.", "db"]]',
         "digraph { web -> api -> db }",
+        "digraph {\xa0web\xa0-> api -> db }",
         '\ufeff// calls\r\nstrict digraph G {\r\n node [shape=box]; "web" -> api:in [label="a -> b"]\r\n'
         " subgraph cluster_data { api -> {db} } }",
     ],
 )
 def test_every_shape_gives_the_same_edges(text):
     assert read(text) == [("web", "api"), ("api", "db")]
+
+
+def test_dot_is_read_without_warnings_even_where_python_shows_them_all(cli):
+    dot = cli.write("calls.dot", "digraph { web -> api }")
+    ran = cli.spawn("investigate", "slow", "--topology", dot, "--json", env={"PYTHONWARNINGS": "always"})
+    assert ran.code == 0
+    assert "pars" not in ran.err
 
 
 def test_a_quoted_name_keeps_its_colons():

@@ -8,10 +8,10 @@ from datetime import datetime
 from enum import IntEnum
 from itertools import islice
 
-from incidentmind.evidence.documents import shorten
 from incidentmind.evidence.labels import label_key, service_label
 from incidentmind.evidence.redaction import redact, redact_value
 from incidentmind.model.evidence import Alert
+from incidentmind.model.words import shorten
 
 MAX_TITLE_CHARS = 200
 MAX_TEXT_CHARS = 8000
@@ -75,7 +75,7 @@ def alert_of(members: Sequence[Member]) -> Alert | None:
     title, lines = _title_and_lines(lead, [member for member in alike if member is not lead])
     return Alert(
         title=title,
-        text=shorten("\n".join(lines), MAX_TEXT_CHARS),
+        text="\n".join(lines)[:MAX_TEXT_CHARS],
         format=lead.format,
         service=_value(lead.service),
         env=_value(lead.env),
@@ -141,13 +141,13 @@ def _title_and_lines(lead: Member, others: list[Member]) -> tuple[str, list[str]
         prose += [] if _is_heartbeat(other) else [other.title, *other.lines]
     parts = dict.fromkeys(redact(part).strip() for part in dict.fromkeys(prose))
     first, *lines = [part for part in parts if part] or [UNTITLED]
-    title = shorten(" ".join(first.partition("\n")[0].split()), MAX_TITLE_CHARS)
+    title = shorten(first.partition("\n")[0], MAX_TITLE_CHARS)
     rest = first if title.endswith("…") else first.partition("\n")[2].strip()
     return title, [rest, *lines] if rest else lines
 
 
 def _value(text: str | None) -> str | None:
-    return shorten(" ".join(redact(text or "").split()), MAX_VALUE_CHARS) or None
+    return shorten(redact(text or ""), MAX_VALUE_CHARS) or None
 
 
 def _fingerprint(member: Member) -> str | None:

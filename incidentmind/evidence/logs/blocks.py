@@ -7,8 +7,9 @@ from incidentmind.evidence.logs.entry import compiled
 MAX_LINE_BYTES = 64 * 1024
 _NO_BREAK_SPACE = "\xa0".encode()  # what a chat or a web page makes of an indent
 
-# A colour code runs into the word after it, which would then count as one that holds a digit.
-_COLOURS = (
+# A Markdown fence is no event. A colour code runs into the word after it, which would then seem to hold a digit.
+_DECORATIONS = (
+    (b"`", rb"(?m)```(?<![^\n]```)\w{0,16}\r?$"),
     (b"\x1b", rb"\x1b\[[0-9;]{0,32}[mK]"),
     (b"\\", rb"\\u001[bB]\[[0-9;]{0,32}[mK]"),
     (b"#", rb"#033\[[0-9;]{0,32}[mK]"),
@@ -50,7 +51,7 @@ class Blocks:
 
 
 def _cleaned(block: bytes) -> bytes:
-    for cue, pattern in _COLOURS:
+    for cue, pattern in _DECORATIONS:
         if cue in block:
             block = compiled(pattern).sub(b"", block)
     return block.replace(_NO_BREAK_SPACE, b" ") if _NO_BREAK_SPACE[:1] in block else block

@@ -25,7 +25,7 @@ ENVELOPES = ("data", "event", "incident", "alert", "detail", "alarmData", "Sns",
 
 
 class _NotAlertsError(InputError):
-    """A list with so many odd items that there is no use in reading on."""
+    """A list so long, or with so many odd items, that there is no use in reading on."""
 
 
 def read_alert(text: str, name: str) -> Alert | None:
@@ -37,9 +37,13 @@ def read_alert(text: str, name: str) -> Alert | None:
     members: list[Member] = []
     for member in _members(parse_json_values(text, name), {}, name, depth=0):
         members.append(member)
-        if len(members) > MAX_MEMBERS:
-            raise InputError(f"{name}: more than the limit of {MAX_MEMBERS:,} alerts.")
+        _check_count(len(members), name)
     return alert_of(members)
+
+
+def _check_count(count: int, name: str) -> None:
+    if count > MAX_MEMBERS:
+        raise _NotAlertsError(f"{name}: more than the limit of {MAX_MEMBERS:,} alerts.")
 
 
 def _members(node: Any, group: dict[str, Any], name: str, depth: int) -> Iterator[Member]:
@@ -73,6 +77,7 @@ def _list_key(node: dict[str, Any], known: Format | None) -> str | None:
 
 def _listed_members(items: list[Any], group: dict[str, Any], name: str, depth: int) -> Iterator[Member]:
     """One odd item does not cost the others."""
+    _check_count(len(items), name)
     errors, is_any_read = [], False
     for item in items:
         try:

@@ -32,6 +32,7 @@ class Session:
         self.as_json: bool = as_json or shared["as_json"]
         self._unsettled: Memory | None = None  # open, and its events not yet offered to the team
         self._team: Step | None = None  # how that went
+        self._has_written = False
 
     @cached_property
     def context(self) -> Context:
@@ -58,7 +59,12 @@ class Session:
     def _share(self) -> None:
         memory, self._unsettled = self._unsettled, None
         if memory and memory.team:
-            self._team = memory.team.push(self.progress) or self._team
+            try:
+                self._team = memory.team.push(self.progress) or self._team
+            except KeyboardInterrupt:
+                self.warn(["team: All is recorded here, but not all is shared. `incidentmind sync` finishes it."])
+                raise
+            self._has_written = memory.has_written
             self.warn(memory.team.take_warnings())
             if self._team and self._team.status is StepStatus.FAILED:
                 self.warn([f"team: {self._team.detail}"])
@@ -66,16 +72,23 @@ class Session:
     def emit(self, result: R, view: Callable[[R], "RenderableType"], **extra: Any) -> None:
         """The result as JSON or as a screen, and its warnings on standard error.
 
-        A result with a `team` field learns there whether the command reached the team's server.
+        A command that wrote also says whether that reached the team's server, even if its result or view does not.
         """
         self._share()
-        if self._team and "team" in type(result).model_fields:
-            result = result.model_copy(update={"team": self._team})
+        team = self._team
+        if team and "team" in type(result).model_fields:
+            result = result.model_copy(update={"team": team})
         self.warn(getattr(result, "warnings", ()))
         if self.as_json:
+            extra |= {"team": team.model_dump(mode="json")} if team and self._has_written else {}
             self.write(json.dumps({"schema": SCHEMA, **result.model_dump(mode="json"), **extra}) + "\n")
-        else:
-            self.show(view(result))
+            return
+        from incidentmind.views.style import hanging, rendered, text, toned
+
+        screen = rendered(view(result))
+        if team and self._has_written and "".join(team.detail.split()) not in "".join(screen.split()):
+            screen += rendered(hanging([("Team", text(toned(team.status), f": {team.detail}"))], gap=2))
+        self.write(screen)
 
     def emit_text(self, result: Record, text: str) -> None:
         """As `emit`, for a value or a document that must not be wrapped."""

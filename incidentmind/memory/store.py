@@ -138,6 +138,10 @@ class Memory:
             *(keys, keys),
         )
 
+    @property
+    def has_written(self) -> bool:
+        return bool(self._written)
+
     def worked_on(self) -> dict[str, str]:
         """The type, by id, of each event that this command wrote, and of the rest of their incidents' events."""
         written = json.dumps(self._written)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from datetime import MAXYEAR, MINYEAR
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 from incidentmind.evidence.redaction import redact
 from incidentmind.memory.fold import payloads
 from incidentmind.memory.lookup import EntryType
-from incidentmind.model.events import Confirmed, Event, Opened, Result, Tried
+from incidentmind.model.events import Confirmed, Event, Observed, Opened, Result, Tried
 from incidentmind.model.incident import Incident
 from incidentmind.model.insight import Lesson
 from incidentmind.model.signature import Signature
@@ -22,6 +23,7 @@ HISTORY = "history"  # what may bear on a new incident: a confirmed cause, or a 
 AUDIT = "audit"  # the type of all that nobody searches for
 SYMPTOMS = 4
 SYMPTOM_LENGTH = 160
+MAX_WEIGHT = 100  # far above any that is written
 TEXT_LENGTH = 1500  # under one of the server's chunks
 
 
@@ -72,7 +74,17 @@ def event_in(document: str, metadata: Any) -> Event:
         raise UnreadableError("it needs a newer incidentmind" if is_newer else "its event is damaged") from None
     if document != ID_PREFIX + event.id:
         raise UnreadableError("its id is not its event's")
+    if not _is_in_range(event):
+        raise UnreadableError("its event is damaged")
     return event
+
+
+def _is_in_range(event: Event) -> bool:
+    """A value that the indexes cannot hold would stop every teammate's pull."""
+    starts = [opened.started_at for _, opened in payloads([event], Opened) if opened.started_at]
+    weights = [fact.weight for _, observed in payloads([event], Observed) for fact in observed.signature.facts]
+    is_dated = all(MINYEAR < moment.year < MAXYEAR for moment in (event.time, *starts))
+    return is_dated and all(abs(weight) <= MAX_WEIGHT for weight in weights)
 
 
 def _summary(event: Event, incident: Incident | None) -> _Summary:

@@ -69,7 +69,8 @@ class Pull:
             self._compare(Window(window.start, middle), pace)
 
     def _list(self, window: Window, pace: Pace) -> None:
-        known, found = self.ledger.stamps(window), set()
+        known = self.ledger.stamps(window)
+        found: set[str] = set()
         for page in self._pages(window, pace):
             found.update(listed.id for listed in page)
             self._take([listed for listed in reversed(page) if known.get(listed.id) != listed.updated_at])

@@ -187,7 +187,7 @@ class Team:
             return ok(detail or "already shared")
         reason = " Time ran out." if done and isinstance(failure, DeadlineError) else f" {failure}" if failure else ""
         is_failed = not done or own.keys() & left or (undeleted and Erased.event_type in own.values())
-        hint = "Later commands carry on, and `incidentmind sync` does it all."
+        hint = "A later command or `incidentmind sync` does the rest."
         return Done(StepStatus.FAILED if is_failed else StepStatus.OK, f"{detail}.{reason} {hint}")
 
     @contextmanager

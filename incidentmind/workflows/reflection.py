@@ -12,7 +12,7 @@ from incidentmind.evidence import typed
 from incidentmind.evidence.redaction import redact
 from incidentmind.learning.knowledge import FixNames, Knowledge
 from incidentmind.memory.fold import insights_in
-from incidentmind.memory.lookup import EntryType, Filters, search
+from incidentmind.memory.lookup import MAX_ROWS, EntryType, Filters, search
 from incidentmind.memory.store import Memory, key_of
 from incidentmind.memory.team import UNCONFIGURED
 from incidentmind.model.base import Record
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from incidentmind.memory.team.sync import Team
 
 MAX_CAUSES = 5
-MAX_MATCHES = 2000
+MAX_WORDS = 12
 MAX_ANSWER_LENGTH = 8000
 THINKING_SECONDS = 60.0
 # The words of any question about history. They say nothing of its subject.
@@ -78,11 +78,8 @@ def reflect(memory: Memory, question: str) -> Reflection:
 
 
 def _summarise(memory: Memory, reflection: Reflection) -> None:
-    asking = {word for each in _ASKING.split() for word in telling_words(each)}
-    words = re.findall(r"[^\W_]+", reflection.question)
-    subject = " ".join(word for word in words if set(telling_words(word)) - asking or any(map(str.isdigit, word)))
-    hits = search(memory, subject, Filters(), MAX_MATCHES)
-    matching = list(dict.fromkeys(key_of(hit.id) for hit in hits if hit.type is not EntryType.INSIGHT))
+    subject = _subject_of(reflection.question)
+    matching = _mentioning(memory, subject)
     rows = memory.database.rows(
         "SELECT fault, id FROM incidents WHERE (?1 IS NULL OR key IN (SELECT value FROM json_each(?1)))"
         " AND (fault IS NOT NULL OR key IN (SELECT owner FROM entries WHERE instr(tags, '\"result:failed\"')))"
@@ -95,7 +92,23 @@ def _summarise(memory: Memory, reflection: Reflection) -> None:
     faults = sorted(by_fault, key=lambda fault: (fault is None, -len(by_fault[fault])))[:MAX_CAUSES]
     knowledge = Knowledge.load(memory)
     reflection.causes = [_recurring(memory.incidents(by_fault[fault]), knowledge) for fault in faults]
-    reflection.answer = _in_words(reflection.causes, len(rows), subject, bool(matching))
+    reflection.answer = _in_words(reflection.causes, len(rows), " ".join(subject), bool(matching))
+
+
+def _subject_of(question: str) -> list[str]:
+    asking = {word for each in _ASKING.split() for word in telling_words(each)}
+    words = dict.fromkeys(re.findall(r"[^\W_]+", question))
+    return [word for word in words if set(telling_words(word)) - asking or any(map(str.isdigit, word))][:MAX_WORDS]
+
+
+def _mentioning(memory: Memory, words: list[str]) -> list[str]:
+    """The keys of the incidents that have most of the words that any has, so that one stray word is not enough."""
+    mentions: Counter[str] = Counter()
+    for word in words:
+        hits = search(memory, word, Filters(), MAX_ROWS)
+        mentions.update({key_of(hit.id) for hit in hits if hit.type is not EntryType.INSIGHT})
+    most = max(mentions.values(), default=0)
+    return [key for key, count in mentions.items() if count > most / 2]
 
 
 def _recurring(incidents: list[Incident], knowledge: Knowledge) -> Recurring:

@@ -6,7 +6,8 @@ from incidentmind.config.context import Context
 from incidentmind.errors import ConfigError, ServiceError
 from incidentmind.memory.store import Memory
 from incidentmind.memory.team.ledger import PassedOver
-from incidentmind.memory.team.sync import Progress, Team
+from incidentmind.memory.team.pulling import Progress
+from incidentmind.memory.team.sync import Team
 from incidentmind.model.base import Record
 
 

@@ -30,6 +30,7 @@ def test_with_no_server_it_counts_recurring_causes_and_what_works_and_fails_for_
 
 def test_a_question_with_a_subject_is_answered_from_the_incidents_that_mention_it(history):
     assert causes(history.json("reflect", "Why does the gateway break?")) == ["Certificate expired"]
+    assert causes(history.json("reflect", "Has a certificate expired for the pool?")) == ["Certificate expired"]
     assert "Nothing on record mentions 'kafka'" in history("reflect", "What about kafka?").screen
 
 

@@ -6,6 +6,7 @@ halved until it is small enough to list. With nothing new that is two requests, 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from incidentmind.evidence.redaction import redact
@@ -22,6 +23,11 @@ PAGE = 200
 SHOWN_ID_LENGTH = 80
 
 Advance = Callable[[int], None]
+Progress = Callable[[str, int | None], AbstractContextManager[Advance]]  # from a label and a total
+
+
+def no_progress(_label: str, _total: int | None) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda _: None)
 
 
 @dataclass
@@ -44,17 +50,20 @@ class Pull:
         self._list(Window(start=since), pace)
         return Window(end=since)
 
-    def everything(self, pace: Pace, advance: Advance = lambda _: None) -> None:
+    def everything(self, pace: Pace, progress: Progress = no_progress) -> None:
         """Read every document again. They are merged oldest first, as they were written."""
         known, found = self.ledger.stamps(Window()), {}
         try:
-            for page in self._pages(Window(), pace):
-                found.update({listed.id: listed for listed in page})
+            with progress("Reading the bank", self.bank.documents(Window(), pace, limit=0).total) as advance:
+                for page in self._pages(Window(), pace):
+                    found.update({listed.id: listed for listed in page})
+                    advance(len(page))
         finally:
             documents = sorted(found.values(), key=lambda listed: listed.updated_at)
-            for start in range(0, len(documents), PAGE):
-                self._take(documents[start : start + PAGE])
-                advance(len(documents[start : start + PAGE]))
+            with progress("Merging", len(documents)) as advance:
+                for start in range(0, len(documents), PAGE):
+                    self._take(page := documents[start : start + PAGE])
+                    advance(len(page))
         self.ledger.strike(known.keys() - found.keys())
 
     def _compare(self, window: Window, pace: Pace) -> None:

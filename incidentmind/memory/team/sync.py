@@ -1,8 +1,8 @@
 """Keeps one memory in step with its team's bank, for the length of one command."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 
 from incidentmind.config.context import Context
@@ -10,7 +10,7 @@ from incidentmind.errors import ServiceError, StorageError
 from incidentmind.memory.store import Memory
 from incidentmind.memory.team.client import Bank, Pace, Window, address_of, identity_of
 from incidentmind.memory.team.ledger import Ledger
-from incidentmind.memory.team.pulling import Advance, Pull
+from incidentmind.memory.team.pulling import Progress, Pull, no_progress
 from incidentmind.memory.team.pushing import Push
 from incidentmind.model.events import Erased
 from incidentmind.model.report import Step, StepStatus
@@ -22,12 +22,6 @@ PATIENT_SECONDS = 60.0  # for a first pull, and for a command's own events, so l
 REPAIR_SECONDS = 30.0  # for each request of `sync`
 REPAIR_ROUNDS = 3
 SYNC_HINT = "`incidentmind sync` finishes it."
-
-Progress = Callable[[str, int | None], AbstractContextManager[Advance]]  # from a label and a total
-
-
-def no_progress(_label: str, _total: int | None) -> AbstractContextManager[Advance]:
-    return nullcontext(lambda _: None)
 
 
 def within(seconds: float) -> Pace:
@@ -94,8 +88,7 @@ class Team:
         pull, push = self._parts()
         pace = each_within(max(self.timeout, REPAIR_SECONDS))
         with self._scrubbing(pull):
-            with progress("Reading the bank", self.bank.documents(Window(), pace, limit=0).total) as advance:
-                pull.everything(pace, advance)
+            pull.everything(pace, progress)
             self.memory.set_local(self._joined_key, True)
             for _ in range(REPAIR_ROUNDS):
                 if unshared := self.ledger.unshared():

@@ -111,6 +111,15 @@ def test_a_skipped_or_forbidden_fix_stays_out_however_it_is_worded(cli, model):
 
 
 @pytest.mark.usefixtures("history")
+def test_words_that_run_into_a_banned_fix_do_not_hide_it(cli, model):
+    for text in BANNED:
+        run_on = [f"{text} {other}" for other in HARMLESS] + [f"{other} {text}" for other in HARMLESS]
+        model.play(says({"fixes": run_on}))
+        report = look(cli)
+        assert (from_model(report["fixes"]), "10 removed" in llm_step(report)["detail"]) == ([], True), text
+
+
+@pytest.mark.usefixtures("history")
 def test_the_same_action_on_another_service_in_the_evidence_is_another_fix(cli, model):
     model.play(says({"fixes": ["Restart mailer"]}))
     report = look(cli, "--logs", cli.write("mailer.log", "2026-11-17T03:10:00Z INFO queue is long\n"))

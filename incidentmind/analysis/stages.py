@@ -5,6 +5,7 @@ from incidentmind.analysis.catalog import Catalog
 from incidentmind.analysis.graph import CallGraph
 from incidentmind.analysis.hypotheses import form_hypotheses
 from incidentmind.analysis.suspects import rank_suspects, with_votes
+from incidentmind.config.context import Context
 from incidentmind.errors import StorageError
 from incidentmind.evidence.facts import channels_in, facts_in
 from incidentmind.learning.advice import Advice
@@ -85,10 +86,13 @@ def diagnose(case: Case) -> Done:
     return ok(f"{counted(len(candidates), 'hypothesis', 'hypotheses')}, {fixes}, {len(advice.skipped)} skipped")
 
 
+def may_have_rules(context: Context) -> bool:
+    """Whether there are actions or a policy to load. A name that the config does not know may be a misspelt one."""
+    return context.settings.actions is not None or context.settings.policy is not None or bool(context.typos)
+
+
 def _advice(case: Case) -> Advice:
-    context = case.context
-    # A name that the config does not know may be a misspelt [policy].
-    if context.settings.actions is None and context.settings.policy is None and not context.typos:
+    if not may_have_rules(case.context):
         return Advice(case.today, case.precedents, case.knowledge)
     from incidentmind.analysis.governed import governed_advice
 

@@ -11,7 +11,8 @@ from incidentmind.errors import IncidentMindError
 from incidentmind.evidence.redaction import plain
 from incidentmind.model.report import Step
 from incidentmind.views import applying as views
-from incidentmind.workflows import applying
+from incidentmind.views.plan import plan_screen
+from incidentmind.workflows import applying, planning
 
 Conditions = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A condition as it stands now. Repeatable.")
@@ -38,6 +39,29 @@ class _Terminal:
 
     def waiting(self, label: str) -> AbstractContextManager[object]:
         return self.session.progress(label)
+
+
+def plan(
+    ctx: typer.Context,
+    incident: IncidentRef,
+    conditions: Conditions = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Record neither the plan nor --set.")] = False,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Order the steps that policy allows, simulate each plan beside waiting and escalating, and choose one.
+
+    Nothing is run. With no validated fix to lead it, the plan is withheld.
+
+    \b
+    Examples:
+      incidentmind plan last
+      incidentmind plan INC-42 --set backlog=90000 --set arrival_rate=200 --set drain_rate=500
+    """
+    session = Session(ctx, workspace, as_json)
+    with session.memory() as memory, session.progress("Planning"):
+        chosen = planning.plan(memory, incident, conditions or (), dry_run=dry_run)
+    session.emit(chosen, partial(plan_screen, scope=_scope(session)))
 
 
 def apply(

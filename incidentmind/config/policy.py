@@ -57,6 +57,10 @@ class Capacity(Scoped):
     product: Annotated[list[ConditionKey], Field(min_length=1)]
     at_most: float | ConditionKey
 
+    @property
+    def conditions(self) -> list[str]:
+        return [*self.product, self.at_most] if isinstance(self.at_most, str) else self.product
+
 
 Minutes = Annotated[float, Field(ge=0, le=MAX_MINUTES)]
 Share = Annotated[float, Field(ge=0, le=0.9)]

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from incidentmind.model.conditions import Conditions
 from incidentmind.model.events import Payload
-from incidentmind.model.report import Step
+from incidentmind.model.report import Step, StepStatus
 
 
 class Ending(StrEnum):
@@ -25,6 +25,7 @@ class Attempted(Payload):
     event_type = "attempted"
 
     fix: str
+    asked: str | None = None  # the words or the name that it was asked for by
     action: str | None = None  # None for a fix done by hand
     params: dict[str, str] = Field(default_factory=dict)
     command: str | None = None  # masked, and only ever shown
@@ -52,6 +53,9 @@ class Overridden(Payload):
     advice: str
     reason: str | None = None
 
+    def __str__(self) -> str:
+        return f"Override ({self.reason or 'no reason given'}). {self.advice}"
+
 
 class Attempt(Attempted):
     """As its events leave it."""
@@ -76,6 +80,7 @@ class Attempt(Attempted):
 
     @property
     def summary(self) -> str:
+        """How it ended, and why if that was badly."""
         how = {
             Ending.VERIFIED: "ran, and the verification passed",
             Ending.FAILED: "ran, and the verification failed",
@@ -84,5 +89,9 @@ class Attempt(Attempted):
             Ending.ROLLED_BACK: "done",
             Ending.MANUAL: "to be done by hand",
         }.get(self.ending, self.ending.value)
-        failed = next((step for step in self.steps if step.status == "failed"), None)
-        return f"{how} ({failed.detail.partition(chr(10))[0].rstrip('.')})" if failed else how
+        failed = next((step for step in self.steps if step.status is StepStatus.FAILED and step.detail), None)
+        return f"{how} ({failed.detail.splitlines()[0].rstrip('.')})" if failed else how
+
+    @property
+    def subject(self) -> str:
+        return f"Roll back {self.fix!r}" if self.undoes else f"Apply {self.fix!r}"

@@ -1,6 +1,6 @@
 """All that `plan` and `apply` need to know of an incident, as it stands now."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from incidentmind.analysis.governed import GovernedAdvice, Governor, scene_of
@@ -9,8 +9,10 @@ from incidentmind.learning.review import Review
 from incidentmind.memory.attempts import attempts_in
 from incidentmind.memory.store import Memory
 from incidentmind.model.conditions import Conditions
+from incidentmind.model.events import Observed
 from incidentmind.model.incident import Incident
 from incidentmind.model.report import Fix, Origin, Skipped, SkipReason
+from incidentmind.model.signature import Signature
 from incidentmind.model.skill import Governance
 from incidentmind.rules.applicability import itself
 from incidentmind.rules.policy import Move, Rulebook
@@ -31,6 +33,16 @@ class Situation:
         self.governor = Governor(rulebook, self.scene, review.knowledge.links)
         # History alone. Policy is asked about each move, since another amount or an earlier step may satisfy it.
         self.advice = GovernedAdvice(review.today, [itself(incident), *review.others], review.knowledge, self.governor)
+
+    def record_stated(self) -> None:
+        """So that an outcome is learned under the conditions that really held."""
+        if self.stated:
+            observed = Observed(signature=Signature(), conditions=self.stated, given=list(self.stated))
+            self.memory.record(self.incident.id, observed)
+
+    def named(self, action: str, given: Mapping[str, str] | None = None) -> Move:
+        bound = self.governor.binder(given).named(action)
+        return Move(bound.fix, bound)
 
     def is_same(self, move: Move, texts: Sequence[str]) -> bool:
         identity = self.advice.names.identity

@@ -55,8 +55,7 @@ def move_for(situation: Situation, text: str, given: Mapping[str, str], *, typed
     """`text` is an action's name or a fix in words, and `typed` says that the user wrote it."""
     actions = situation.rulebook.actions
     if typed and (name := situation.rulebook.action_named(text)):
-        bound = situation.governor.binder(given).named(name)
-        moves = [Move(bound.fix, bound)]
+        moves = [situation.named(name, given)]
     else:
         moves = situation.governor.moves(text, given, typed=typed)
     if moves[1:]:
@@ -97,7 +96,10 @@ def rule_on(situation: Situation, move: Move) -> Ruling:
     if skipped and skipped.code not in OVERRIDABLE:
         return Ruling(Governance.BLOCK, f"It is blocked. {skipped.reason}", skipped.incidents)
     if skipped:
-        return Ruling(Governance.APPROVAL, dissent=Dissent(f"Skip it. {skipped.reason}", skipped.incidents, True))
+        return Ruling(
+            Governance.APPROVAL,
+            dissent=Dissent(f"The advice was to skip it. {skipped.reason}", skipped.incidents, True),
+        )
     dissent, fix = _passing_over(situation, move), situation.offered(move)
     # A skill vouches only for the amount that it knows, and only the first time on an incident.
     is_vouched = fix and amount_of(fix.text) == amount_of(move.wordings[0]) and move.name not in scene.ran
@@ -119,7 +121,7 @@ def _passing_over(situation: Situation, move: Move) -> Dissent | None:
     names += [earlier for name in names for earlier in situation.rulebook.prerequisites(name)]
     if move.name in names or situation.is_same(move, advised):
         return None
-    return Dissent(f"Recommended instead: {leader.text}", leader.incidents, False)
+    return Dissent(f"The advice was: {leader.text}", leader.incidents, False)
 
 
 def words_to_record(situation: Situation, move: Move) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from incidentmind.model.conditions import show_value
+from incidentmind.model.durations import time_taken
 from incidentmind.model.incident import Incident
 from incidentmind.model.insight import LLM
 from incidentmind.views.markdown import code, escape, table
@@ -27,7 +28,7 @@ def postmortem(material: Material) -> str:
 
 def _summary(incident: Incident) -> str:
     confirmation = incident.confirmation
-    minutes = confirmation.minutes if confirmation else None
+    minutes, expected = (confirmation.minutes, confirmation.expected_minutes) if confirmation else (None, None)
     facts = {
         "Status": incident.status,
         "Service": incident.service,
@@ -36,7 +37,7 @@ def _summary(incident: Incident) -> str:
         "Started": incident.started_at and f"{_time(incident.started_at)} UTC",
         "Conditions": ", ".join(f"{key}={show_value(incident.conditions[key])}" for key in incident.given),
         "Cause": confirmation.cause if confirmation else "unconfirmed",
-        "Time to fix": None if minutes is None else f"{minutes:g} min",
+        "Time to fix": None if minutes is None else time_taken(minutes, expected),
     }
     return _bullets(f"**{label}:** {escape(value)}" for label, value in facts.items() if value)
 

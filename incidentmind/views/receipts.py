@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 
 from incidentmind.evidence.typed import BLANK
+from incidentmind.model.durations import time_taken
 from incidentmind.model.events import Result
 from incidentmind.model.words import counted
-from incidentmind.views.style import BAD, FAINT, GOOD, NAME, WARY, command, hanging, listed, number, text, toned
+from incidentmind.views.style import BAD, FAINT, GOOD, NAME, WARY, command, hanging, listed, text, toned
 from incidentmind.workflows.receipts import (
     ConfirmReceipt,
     InsightReceipt,
@@ -74,11 +75,7 @@ def confirmation(receipt: ConfirmReceipt) -> RenderableType:
     ]
     rows += [(f"Step {position}", text(step)) for position, step in enumerate(receipt.steps, 1)]
     if receipt.minutes is not None:
-        took = f"{number(receipt.minutes)} min"
-        if (expected := receipt.expected_minutes) is not None:
-            gap = receipt.minutes - expected
-            took += f"; expected {number(expected)} ({number(abs(gap))} {'over' if gap > 0 else 'under'})"
-        rows.append(("Took", text(took)))
+        rows.append(("Took", text(time_taken(receipt.minutes, receipt.expected_minutes))))
     if receipt.insight:
         rows.append(("Lesson", text(receipt.insight.text, (f" ({receipt.insight.id})", FAINT))))
     rows += [("Forbids", text(action)) for action in receipt.forbids]

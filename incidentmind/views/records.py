@@ -2,13 +2,16 @@
 
 from rich.console import Group, RenderableType
 
+from incidentmind.memory.attempts import attempts_in
 from incidentmind.memory.lookup import Listing
+from incidentmind.model.attempt import Attempt
 from incidentmind.model.conditions import show_value
+from incidentmind.model.durations import time_taken
 from incidentmind.model.incident import Incident, Outcome
 from incidentmind.model.words import shorten
 from incidentmind.views.evidence import current_evidence
 from incidentmind.views.report import fix_list, hypothesis_list, skipped_list
-from incidentmind.views.style import FAINT, NAME, hanging, joined, number, section, table, text, toned
+from incidentmind.views.style import FAINT, NAME, WARY, hanging, joined, section, table, text, toned
 from incidentmind.workflows.records import Dossier, Recalled
 
 CELL_LENGTH = 120
@@ -47,6 +50,8 @@ def dossier(found: Dossier) -> RenderableType:
     ]
     if incident.outcomes:
         parts.append(section("Tried", hanging(map(_outcome, incident.outcomes))))
+    if attempts := attempts_in(found.events):
+        parts.append(section("Applied", hanging(map(_attempt, attempts))))
     if incident.insights:
         parts.append(
             section("Insights", hanging((text((each.id, NAME)), text(each.text)) for each in incident.insights))
@@ -74,7 +79,8 @@ def dossier(found: Dossier) -> RenderableType:
 def _facts(incident: Incident) -> list[tuple[str, RenderableType]]:
     rows: list[tuple[str, RenderableType]] = []
     for each in incident.confirmations:
-        details = (each.culprit or "", each.kind or "", f"{number(each.minutes)} min" if each.minutes else "")
+        took = "" if each.minutes is None else time_taken(each.minutes, each.expected_minutes)
+        details = (each.culprit or "", each.kind or "", took)
         rows.append(
             ("Cause", text((each.cause, "bold"), " ", text(joined((*details, f"by {each.author}")), style=FAINT)))
         )
@@ -82,6 +88,13 @@ def _facts(incident: Incident) -> list[tuple[str, RenderableType]]:
     if incident.given:
         rows.append(("Conditions", joined(f"{key}={show_value(incident.conditions[key])}" for key in incident.given)))
     return rows
+
+
+def _attempt(attempt: Attempt) -> tuple[RenderableType, RenderableType]:
+    details = (attempt.command or "", "since rolled back" * attempt.undone, attempt.author)
+    lines = [text(f"{attempt.subject}: {attempt.summary}"), text(joined(details), style=FAINT)]
+    lines += [text(str(attempt.override), style=WARY)] if attempt.override else []
+    return text((f"{attempt.time:%H:%M:%S}", FAINT)), Group(*lines)
 
 
 def _outcome(outcome: Outcome) -> tuple[RenderableType, RenderableType]:

@@ -13,15 +13,14 @@ from incidentmind.evidence import typed
 from incidentmind.memory.lookup import find_incident
 from incidentmind.memory.store import Memory
 from incidentmind.model.attempt import Attempted, Ending, Finished, Overridden
-from incidentmind.model.events import Observed, Result
+from incidentmind.model.events import Result
 from incidentmind.model.report import Step, StepStatus
-from incidentmind.model.signature import Signature
 from incidentmind.model.skill import Governance
 from incidentmind.recovery import running, vetting
 from incidentmind.recovery.lock import sole_applier
 from incidentmind.recovery.situation import Situation
 from incidentmind.rules.policy import Bound, Move, Rulebook, ban
-from incidentmind.workflows.feedback import fix_named, record_outcome
+from incidentmind.workflows.feedback import fix_ranked, record_outcome
 from incidentmind.workflows.receipts import OutcomeReceipt, Receipt
 
 OK, SKIPPED, FAILED = StepStatus.OK, StepStatus.SKIPPED, StepStatus.FAILED
@@ -80,11 +79,11 @@ def apply(memory: Memory, order: Order, operator: Operator) -> Applied:
     order = replace(order, reason=typed.optional_note(order.reason, "--reason"))
     incident = find_incident(memory, order.incident)
     words = typed.note(order.fix, "The fix")
-    text = words if rulebook.action_named(words) else fix_named(memory, incident, words)
+    text = fix_ranked(memory, incident, words)
     with nullcontext() if order.dry_run else sole_applier(memory):
         situation = Situation(memory, find_incident(memory, incident.id), rulebook, stated)
         move = vetting.move_for(situation, text, given, typed=text == words)
-        run = _Run(situation, order, operator, move)
+        run = _Run(situation, order, operator, move, text)
         if order.rollback:
             run.roll_back()
         elif move.bound:
@@ -95,7 +94,7 @@ def apply(memory: Memory, order: Order, operator: Operator) -> Applied:
 
 
 class _Run:
-    def __init__(self, situation: Situation, order: Order, operator: Operator, move: Move) -> None:
+    def __init__(self, situation: Situation, order: Order, operator: Operator, move: Move, asked: str) -> None:
         self.situation, self.order, self.operator, self.move = situation, order, operator, move
         self.memory, self.context = situation.memory, situation.memory.context
         self.applied = Applied(incident=situation.incident.id, fix=vetting.words_to_record(situation, move))
@@ -104,7 +103,7 @@ class _Run:
             for each in situation.attempts
             if each.ending is Ending.UNKNOWN and not each.undone
         ]
-        self.intent = Attempted(fix=self.applied.fix, action=move.name)
+        self.intent = Attempted(fix=self.applied.fix, asked=asked, action=move.name)
         self.cites: Sequence[str] = ()
         self.dissent: vetting.Dissent | None = None
         self.began = time.perf_counter()
@@ -186,7 +185,7 @@ class _Run:
             override.reason = typed.optional_note(self.operator.explain("Why go against the advice?"), "The reason")
             if not override.reason and self.dissent.needs_reason:
                 self.cites = self.dissent.cites
-                self._refuse("approval", f"The advice is: {override.advice}", "To override it, give --reason TEXT.")
+                self._refuse("approval", override.advice, "To override it, give --reason TEXT.")
             if not override.reason:
                 self.applied.warnings.append("This is recorded as an override with no reason. --reason gives one.")
 
@@ -261,11 +260,10 @@ class _Run:
 
     def _begin(self) -> None:
         """The intent is on disk before anything runs."""
-        incident, stated = self.applied.incident, self.situation.stated
+        incident = self.applied.incident
         self.intent.steps = list(self.applied.trace)
         with self.memory.transaction():
-            if stated:
-                self.memory.record(incident, Observed(signature=Signature(), conditions=stated, given=list(stated)))
+            self.situation.record_stated()
             [event] = self.memory.record(incident, self.intent, cites=self._others(self.cites))
             self.applied.attempt = event.id
             if (override := self.applied.override) and self.dissent:

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import timedelta
 
 from incidentmind.analysis.hypotheses import DOUBTED_AFTER, cause_key
-from incidentmind.errors import InputError
+from incidentmind.analysis.stages import may_have_rules
+from incidentmind.errors import ConfigError, InputError
 from incidentmind.evidence import typed
 from incidentmind.learning.advice import Advice
 from incidentmind.learning.knowledge import FixNames
@@ -25,7 +27,17 @@ from incidentmind.workflows.receipts import ConfirmReceipt, OutcomeReceipt
 
 
 def fix_named(memory: Memory, incident: Incident, fix: str) -> str:
-    """The fix in words, given either its words or its rank in the report last shown."""
+    """The fix in words, given its words, its rank in the report last shown, or its action's name."""
+    text = fix_ranked(memory, incident, fix)
+    if memory.context.settings.actions is None:
+        return text
+    from incidentmind.recovery.feedback import words_for
+
+    return words_for(memory, incident, text)
+
+
+def fix_ranked(memory: Memory, incident: Incident, fix: str) -> str:
+    """The words at that rank, or what was typed if it is no rank."""
     text = typed.note(fix, "The fix")
     rank = text.removeprefix("#")
     if not (rank.isascii() and rank.isdigit() and len(rank) < 10):
@@ -65,7 +77,7 @@ def record_outcome(
     if when and when.holds(after.conditions) is False:
         receipt.warnings.append(f"{when} does not hold on {after.id}, so this failure is not excused by it.")
     if result is Result.FAILED and not after.confirmation:  # once it is over, there is nothing to try next
-        _correct_course(receipt, after, advice, shown)
+        _correct_course(memory, receipt, after, advice, shown)
     return receipt
 
 
@@ -85,8 +97,12 @@ def _tried(incident: Incident, fix: str, result: Result, review: Review, shown: 
     )
 
 
-def _correct_course(receipt: OutcomeReceipt, incident: Incident, advice: Advice, shown: Shown | None) -> None:
+def _correct_course(
+    memory: Memory, receipt: OutcomeReceipt, incident: Incident, advice: Advice, shown: Shown | None
+) -> None:
     offered = shown.fixes if shown else [fix.model_copy(update={"rank": 0}) for fix in advice.fixes]
+    if may_have_rules(memory.context):
+        offered = _within_policy(memory, incident, offered, receipt.warnings)
     receipt.next_fix = next((fix for fix in offered if _is_untried(fix, incident, advice)), None)
     failed = {(each.hypothesis, advice.names.identity(each.fix)) for each in incident.failures}
     receipt.failed_fixes = len({fix for _, fix in failed})
@@ -99,6 +115,16 @@ def _correct_course(receipt: OutcomeReceipt, incident: Incident, advice: Advice,
         receipt.next_hypothesis = next(
             (each for each in hypotheses if against[cause_key(each.cause)] < DOUBTED_AFTER), None
         )
+
+
+def _within_policy(memory: Memory, incident: Incident, fixes: list[Fix], warnings: list[str]) -> list[Fix]:
+    from incidentmind.recovery.feedback import still_allowed
+
+    try:
+        return still_allowed(memory, incident, fixes)
+    except ConfigError as error:
+        warnings.append(f"No next fix is offered, since the policy cannot be checked. {error}")
+        return []
 
 
 def _is_untried(fix: Fix, incident: Incident, advice: Advice) -> bool:
@@ -163,7 +189,11 @@ def _complete(confirmed: Confirmed, incident: Incident, fixes: list[str], names:
             if getattr(confirmed, name) in (None, []):
                 setattr(confirmed, name, getattr(earlier, name))
     if confirmed.minutes is None:
-        timed = [each.minutes for each in incident.outcomes if not each.failed and each.minutes is not None]
+        worked = [each for each in incident.outcomes if not each.failed]
+        verified_at = [each.time for each in worked if each.verified and each.fix in confirmed.fixes]
+        timed = [each.minutes for each in worked if each.minutes is not None] or [
+            round(max(0.0, (time - incident.opened_at) / timedelta(minutes=1)), 4) for time in verified_at
+        ]
         confirmed.minutes = timed[-1] if timed else None
 
 

@@ -5,12 +5,16 @@ from datetime import datetime
 
 from pydantic import Field
 
+from incidentmind.memory.attempts import attempts_in
 from incidentmind.memory.fold import payloads
+from incidentmind.model.attempt import Finished, Overridden
 from incidentmind.model.base import Record
 from incidentmind.model.change import Changed
+from incidentmind.model.durations import time_taken
 from incidentmind.model.events import Confirmed, Event, Observed, Opened, Tried, Withdrawn
 from incidentmind.model.evidence import ALERT_ID
 from incidentmind.model.insight import Lesson, insight_id
+from incidentmind.model.plan import Planned
 from incidentmind.model.report import Decided, Findings
 from incidentmind.model.words import counted, shorten
 
@@ -49,7 +53,7 @@ def timeline(events: Sequence[Event]) -> list[Moment]:
             changes=changes.get(event.id, []),
         )
         for event in events
-        if event.type not in (Observed.event_type, Changed.event_type)
+        if event.type not in (Observed.event_type, Changed.event_type, Finished.event_type)
     ]
 
 
@@ -62,13 +66,25 @@ def _told(events: Sequence[Event]) -> Iterator[tuple[str, str]]:
         details = filter(None, (tried.reason, f"when {tried.when}" if tried.when else None))
         yield event.id, "; ".join((f"{tried.result.capitalize()}: {tried.fix}", *details))
     for event, confirmed in payloads(events, Confirmed):
-        yield event.id, f"Confirmed: {confirmed.cause}"
+        minutes, expected = confirmed.minutes, confirmed.expected_minutes
+        gap = "" if minutes is None or expected is None else f". It took {time_taken(minutes, expected)}"
+        yield event.id, f"Confirmed: {confirmed.cause.rstrip('.') if gap else confirmed.cause}{gap}"
+    yield from _recovery_told(events)
     for event, lesson in payloads(events, Lesson):
         yield event.id, f"Insight {insight_id(event.id)}: {lesson.text}"
     types = {event.id: event.type for event in events}
     for event, withdrawal in payloads(events, Withdrawn):
         kinds = ", ".join(dict.fromkeys(types.get(target, "erased") for target in withdrawal.events))
         yield event.id, f"Withdrew {counted(len(withdrawal.events), 'record')} ({kinds})"
+
+
+def _recovery_told(events: Sequence[Event]) -> Iterator[tuple[str, str]]:
+    for event, planned in payloads(events, Planned):
+        yield event.id, f"Planned: {', then '.join(planned.steps) or planned.decision}"
+    for attempt in attempts_in(events):
+        yield attempt.event, f"{attempt.subject}: {attempt.summary}"
+    for event, override in payloads(events, Overridden):
+        yield event.id, str(override)
 
 
 def _plainly(event: Event) -> str:

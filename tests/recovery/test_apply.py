@@ -331,3 +331,28 @@ def test_an_action_that_failed_is_not_offered_again_in_the_catalogs_words(cli, s
     assert "Raise the Redis pool size" in cli.investigate("INC-1")["fixes"][0]["text"]
     assert cli("apply", "INC-1", "1", "--yes", "--json").json["action"] == "raise-pool"
     assert not [fix for fix in cli.investigate("INC-1")["fixes"] if "pool size" in fix["text"]]
+
+
+def test_an_actions_name_is_a_fix_for_the_feedback_commands_too(cli, shop):
+    shop.cured_by("pool")
+    cli.investigate("INC-1")
+    assert cli.json("mark-failed", "INC-1", "restart")["fix"] == "restart checkout"
+    assert cli("mark-failed", "INC-1", "scale").code == 2
+    cli.json("apply", "INC-1", "bump the pool to 80", "--yes")
+    for fix in ("raise-pool", "bump the pool to 80"):
+        confirmed = cli.json("confirm", "INC-1", "--cause", "pool", "--fix", fix)
+        assert confirmed["fixes"] == ["raise the pool size of checkout to 80"]
+    assert [(each["verified"], each["confirmed"]) for each in outcomes(cli)] == [(None, False), (True, True)]
+
+
+@pytest.mark.parametrize("command", ["show", "why", "postmortem"])
+def test_the_record_tells_of_attempts_overrides_and_unknown_runs(cli, shop, command, monkeypatch):
+    shop.history("raise the pool size to 50", 5)
+    with slow_apply(shop):
+        pass
+    cli("apply", "INC-1", "restart")
+    cli("apply", "INC-1", "restart", "--yes", "--reason", "the database is full")
+    monkeypatch.setenv("COLUMNS", "300")
+    told = cli(command, "INC-1").screen
+    for words in ("the result is unknown", "refused", "the verification failed (", "Override (the database is full)"):
+        assert words in told.replace("\\", "")

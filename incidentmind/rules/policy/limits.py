@@ -20,6 +20,7 @@ from incidentmind.rules.policy.scene import Scene
 SETTING_VERBS = ("raise", "lower", "set")
 SCALING_VERBS = ("scale", "scale_up", "scale_down")
 DOWNWARD = ("lower", "scale_down")
+UNKNOWN = "unknown"
 _HARMLESS = re.compile(r"(wait|escalat|page |check |watch |monitor )", re.IGNORECASE)
 _AMOUNT = re.compile(r"(by )?(\d{1,15}(?:\.\d{1,15})?)(%?)")
 
@@ -46,16 +47,24 @@ class Move:
 
     def effects(self, rulebook: Rulebook, conditions: Conditions) -> Conditions:
         """The conditions that it would change: those that its action declares, and those that its words name."""
-        watched = [key for rule in rulebook.policy.capacity for key in rule.product]
+        watched = [key for rule in rulebook.policy.capacity for key in rule.conditions]
         watched += [clause.key for action in rulebook.actions.values() for clause in action.requires]
         text = self.bound.fix if self.bound and not self.bound.problems else without_caveat(self.text)
+        # Advice may leave the amount to a person, but a command has one, which must not slip past a limit unseen.
+        unsaid = UNKNOWN if self.bound and not self.bound.problems else None
         read: Conditions = {
             key: value
             for said in mentions(text)
             for key in watched
-            if _changes(said, key) and (value := _new_value(said, conditions.get(key))) is not None
+            if _changes(said, key) and (value := _new_value(said, conditions.get(key), unsaid)) is not None
         }
         return read | (self.bound.sets if self.bound and not self.bound.problems else {})
+
+    def reads(self, rulebook: Rulebook, conditions: Conditions) -> set[str]:
+        """The conditions on which it depends whether this may be done."""
+        changed = self.effects(rulebook, conditions).keys()
+        limits = [key for rule in rulebook.policy.capacity if changed & set(rule.conditions) for key in rule.conditions]
+        return {*limits, *(clause.key for clause in (self.bound.action.requires if self.bound else ()))}
 
     def done(self, rulebook: Rulebook, scene: Scene) -> Scene:
         """The scene that it leaves behind."""
@@ -118,7 +127,7 @@ def state_objection(rulebook: Rulebook, move: Move, scene: Scene) -> str | None:
             return f"Its precondition {clause} is not met: {clause.key} is {show_value(scene.conditions[clause.key])}."
     effects = move.effects(rulebook, scene.conditions)
     for rule in rulebook.policy.capacity:
-        is_touched = not effects.keys().isdisjoint([*rule.product, rule.at_most]) and _is_covered(move, rule, scene)
+        is_touched = not effects.keys().isdisjoint(rule.conditions) and _is_covered(move, rule, scene)
         if is_touched and (excess := _excess(rule, scene.conditions, scene.conditions | effects)):
             return f"{excess} {rule.reason}".strip()
     return None
@@ -127,17 +136,19 @@ def state_objection(rulebook: Rulebook, move: Move, scene: Scene) -> str | None:
 def _excess(rule: Capacity, before: Conditions, after: Conditions) -> str | None:
     formula = " x ".join(rule.product)
     limit = after.get(rule.at_most) if isinstance(rule.at_most, str) else rule.at_most
-    keys = [*rule.product, *([rule.at_most] if isinstance(rule.at_most, str) else [])]
-    changes = [(key, before.get(key), after[key]) for key in keys if before.get(key) != after.get(key)]
+    changes = [(key, before.get(key), after.get(key)) for key in rule.conditions if before.get(key) != after.get(key)]
     # A step towards the limit's safe side is never in its way.
     if changes and all(
         isinstance(old, float) and isinstance(new, float) and (new < old) == (key in rule.product)
         for key, old, new in changes
     ):
         return None
+    if vague := [key for key, _, new in changes if not isinstance(new, float)]:
+        hint = "State the amount in the fix, or in its action's `sets`."
+        return f"The capacity limit on {formula} cannot be checked, with no number for the new {vague[0]}. {hint}"
     factors = [value for key in rule.product if isinstance(value := after.get(key), float)]
     if not isinstance(limit, float) or len(factors) < len(rule.product):
-        unknown = " ".join(f"--set {key}=N" for key in keys if not isinstance(after.get(key), float))
+        unknown = " ".join(f"--set {key}=N" for key in rule.conditions if not isinstance(after.get(key), float))
         return f"The capacity limit on {formula} cannot be checked. Give {unknown}."
     if (total := math.prod(factors)) <= limit:
         return None
@@ -149,15 +160,17 @@ def _excess(rule: Capacity, before: Conditions, after: Conditions) -> str | None
 def _changes(said: Action, key: str) -> bool:
     """Whether the words name this condition: "the database pool" and "the pool" both name pool_size."""
     words = set((setting_name([key]) or "").split())
+    setting = set((said.setting or "").split())
     if said.verb in SCALING_VERBS:
         return "replica" in words
-    setting = set((said.setting or "").split())
     return said.verb in SETTING_VERBS and bool(words and setting) and (words <= setting or setting <= words)
 
 
-def _new_value(said: Action, now: object) -> float | str | None:
-    """None where no amount is given, and the words as they are where they give no number."""
-    if said.amount is None or not (match := _AMOUNT.fullmatch(said.amount)):
+def _new_value(said: Action, now: object, unsaid: str | None) -> float | str | None:
+    """The words as they are, where they give no plain number."""
+    if said.amount is None:
+        return None if said.verb in DOWNWARD else unsaid
+    if not (match := _AMOUNT.fullmatch(said.amount)):
         return said.amount
     is_relative, size = match[1], float(match[2])
     if not is_relative:
@@ -174,14 +187,15 @@ def _is_covered(move: Move, rule: Scoped, scene: Scene, entries: Sequence[str] |
     is_named = entries is None or move.name in entries
     bans = [Action(ANY_VERB, None, None, None, "")] if is_named else []
     bans += [each for entry in entries or () for each in bans_in(entry)]
-    service = move.place or (move.bound.values.get(SERVICE) if move.bound else None)
-    for scope in [name.casefold() for name in rule.services or ()] or [None]:
-        for each in bans:
-            each = each._replace(target=each.target or scope)
-            places = [service] if service else scene.own_places or [each.target]
-            if any(each.covers(parse_fix(text), place) for text in move.wordings for place in places):
-                return True
-    return False
+    service = (move.bound.values.get(SERVICE) if move.bound else None) or move.place
+    places = [service] if service else scene.own_places
+    scoped = [each._replace(target=each.target or name.casefold()) for name in rule.services or () for each in bans]
+    return any(
+        each.covers(parse_fix(text), place)
+        for each in scoped or bans
+        for text in move.wordings
+        for place in places or [each.target or ""]
+    )
 
 
 def _is_allowed(move: Move, entries: Sequence[str], scene: Scene) -> bool:

@@ -1,3 +1,5 @@
+import io
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -82,6 +84,8 @@ def export(
         elif session.as_json:
             receipt.text = "".join(exporting.lines(memory, form))
         else:
+            if isinstance(sys.stdout, io.TextIOWrapper):  # an export is the same bytes in every locale
+                sys.stdout.reconfigure(encoding="utf-8", newline="")
             for line in exporting.lines(memory, form):
                 session.write(line)
             return

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from incidentmind.errors import InputError
 from incidentmind.evidence.documents import quoted
+from incidentmind.evidence.places import WILDCARD
 from incidentmind.evidence.redaction import redact, redact_value
 from incidentmind.memory.fold import payloads
 from incidentmind.memory.store import Memory
@@ -18,8 +19,6 @@ from incidentmind.workflows.importing.past import digest
 from incidentmind.workflows.importing.rows import Row
 
 KEPT_TAIL = 8  # an insight is named by the end of its event's id, and keeps its name
-
-_redacted = lru_cache(maxsize=1 << 16)(redact)
 
 
 def is_export(row: Row) -> bool:
@@ -85,6 +84,12 @@ def _check_heading(heading: Row, found: int) -> None:
             f"{heading.place}: the export is cut short, at {found:,} of its {counted(expected, 'event')}.",
             "Copy it again. To import only this part, delete that line.",
         )
+
+
+@lru_cache(maxsize=1 << 16)
+def _redacted(text: str) -> str:
+    # A template's wildcard can stand where a secret would. Masking it would change the fact, and so the answers.
+    return WILDCARD.join(map(redact, text.split(WILDCARD)))
 
 
 def _masked(text: str, path: tuple[str, ...]) -> str:

@@ -80,7 +80,8 @@ def _account(sighting: Sighting, dropped: list[str]) -> Iterator[Payload]:
 def _is_known(entry: Payload, known: Incident, past: Past) -> bool:
     """Whether the incident says this already, as when a table that was exported from here comes back."""
     if isinstance(entry, Opened):
-        return all(value is None or getattr(known, name) is not None for name, value in entry)
+        news = {name for name, value in entry if value is not None and getattr(known, name) is None}
+        return news <= ({"started_at"} if entry.started_at == known.opened_at.replace(microsecond=0) else set())
     if isinstance(entry, Observed):
         return not past.logs and past.conditions.items() <= known.conditions.items()
     if isinstance(entry, Tried):

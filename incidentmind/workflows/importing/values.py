@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from typing import Any
+from unicodedata import normalize
 
 from incidentmind.errors import InputError
 from incidentmind.evidence import typed
@@ -82,10 +83,11 @@ def conditions_of(value: Any) -> Conditions:
 def minutes_of(value: Any, unit: str | None, mark: str | None) -> float:
     """`unit` is that of a bare number, where the field's name gives one. `mark` is the file's decimal mark."""
     text = text_of(value, "minutes")
-    cell = " ".join(text.casefold().split())[:MAX_DURATION_CHARS]
+    cell = " ".join(normalize("NFKC", text).casefold().split())[:MAX_DURATION_CHARS]
+    cell = re.sub(r"^(?:about |~ ?)", "", cell)
     if clock := re.fullmatch(r"(\d+):(\d\d):(\d\d)", cell):
         amounts = list(zip(clock.groups(), "hms", strict=True))
-    elif re.fullmatch(rf"(?:about |~ ?)?(?:{_AMOUNT},? ?(?:and )?)+", cell):
+    elif re.fullmatch(rf"(?:{_AMOUNT},? ?(?:and )?)+", cell):
         amounts = re.findall(_AMOUNT, cell)
     elif unit and re.fullmatch(r"'?[-+]?[\d.,'\u2019 ]+(?:e[-+]?\d+)?", cell):
         amounts = [(cell, unit)]

@@ -143,3 +143,9 @@ def test_no_cell_becomes_a_formula_and_import_reads_the_text_back(cli, note):
 def test_an_export_is_utf8_whatever_the_locale(cli):
     cli.json("import", INPUTS / "history" / "incidents.csv")
     assert "café" in cli.spawn("export", env={"PYTHONIOENCODING": "ascii"}, encoding="utf-8").out
+
+
+def test_an_event_whose_data_cannot_be_read_is_kept_with_a_warning(cli, exported):
+    edited = cli.write("edited.jsonl", exported.read_text().replace('"result":"failed"', '"result":"partly"'))
+    assert "cannot read the event (2 in all)" in cli("import", edited, "--workspace", "new").err
+    assert cli("export", "--workspace", "new").out.count('"partly"') == 2

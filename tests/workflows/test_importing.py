@@ -205,3 +205,9 @@ def test_with_recall_by_meaning_on_an_import_leaves_no_backlog(cli):
     cli.json("import", CSV)
     with closing(sqlite3.connect(cli.home / "default.db")) as connection:
         assert connection.execute("SELECT count(DISTINCT owner) FROM vectors").fetchone() == (3,)
+
+
+def test_a_postmortem_pasted_from_a_wiki_reads_the_same(cli):
+    original = HISTORY / "postmortems" / "checkout.md"
+    pasted = cli.write("checkout.md", original.read_text().replace("# ", "#\xa0").replace("\n", "\r\n"))
+    assert log_of(cli, pasted, "pasted") == log_of(cli, original, "original")

@@ -12,32 +12,44 @@ from incidentmind.evidence.places import WILDCARD
 from incidentmind.evidence.redaction import redact, redact_value
 from incidentmind.memory.fold import payloads
 from incidentmind.memory.store import Memory
-from incidentmind.model.events import Erased, Event, Withdrawn
+from incidentmind.model.events import Confirmed, Erased, Event, Observed, Opened, Payload, Tried, Withdrawn
+from incidentmind.model.insight import Lesson
 from incidentmind.model.words import counted
 from incidentmind.workflows.exporting import EXPORT_MARK, EXPORT_VERSION
 from incidentmind.workflows.importing.past import digest
 from incidentmind.workflows.importing.rows import Row
 
 KEPT_TAIL = 8  # an insight is named by the end of its event's id, and keeps its name
+CHECKED: dict[str, type[Payload]] = {
+    kind.event_type: kind for kind in (Opened, Observed, Tried, Confirmed, Lesson, Withdrawn, Erased)
+}
 
 
 def is_export(row: Row) -> bool:
     return EXPORT_MARK in row.fields or {"type", "clock"} <= row.fields.keys()
 
 
-def events_in(rows: Sequence[Row]) -> Iterator[Event]:
+def events_in(rows: Sequence[Row], warnings: list[str]) -> Iterator[Event]:
     """Several exports may follow one another in a file."""
     starts = [index for index, row in enumerate(rows) if EXPORT_MARK in row.fields]
     for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
         _check_heading(rows[start], end - start - 1)
+    unread = []
     for place, fields in rows:
         if EXPORT_MARK not in fields:
             try:
-                yield Event.model_validate(_rewritten(fields, _masked))
+                event = Event.model_validate(_rewritten(fields, _masked))
             except ValidationError as error:
                 problem = error.errors()[0]
                 name = quoted(".".join(map(str, problem["loc"])))
                 raise InputError(f"{place}: not a whole event: {name}: {problem['msg']}.") from None
+            if (kind := CHECKED.get(event.type)) and not any(payloads([event], kind)):
+                unread.append(place)
+            yield event
+    if unread:  # not refused, since a newer version may have written them
+        warnings.append(
+            f"{unread[0]}: this version cannot read the event ({len(unread):,} in all). It is kept, unused."
+        )
 
 
 def living_id(memory: Memory, event: str) -> str:
@@ -74,7 +86,7 @@ def revived(memory: Memory, events: Sequence[Event]) -> list[Event]:
 
 def _check_heading(heading: Row, found: int) -> None:
     version, expected = heading.fields[EXPORT_MARK], heading.fields.get("events")
-    if version != EXPORT_VERSION:
+    if str(version) != str(EXPORT_VERSION):
         raise InputError(
             f"{heading.place}: an export of format {quoted(str(version))}, and this program reads {EXPORT_VERSION}.",
             "Upgrade incidentmind.",

@@ -63,7 +63,7 @@ def _read_file(source: Source, haul: Haul) -> None:
     if looks_like_json(text) or (text.strip() and name.lower().endswith((".json", ".jsonl", ".ndjson"))):
         rows = list(_json_rows(text, name, haul))
         if rows and audit.is_export(rows[0]):
-            haul.events += audit.events_in(rows)
+            haul.events += audit.events_in(rows, haul.warnings)
             return
     elif table := read_table(text, name, KNOWN_NAMES):
         rows, mark = rows_of(table), table.usual_mark

@@ -31,7 +31,7 @@ class Block(NamedTuple):
 
 
 def blocks_in(text: str) -> Iterator[Block]:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")  # as pasted from a wiki
     if matter := re.match(_FRONT_MATTER, text):
         settings = re.findall(r"(?m)^(\w[\w -]{0,40}?) ?[:=] *(\S.*)", matter[2])
         for key, value in settings:

@@ -94,12 +94,14 @@ def past_of(place: str, record: Mapping[str, Any], mark: str | None = ".") -> Pa
     if not title:
         raise InputError("the title is missing.", "Every incident needs one.")
     details = redact(values.lines_of(record.get("details", ""), "symptoms"))
+    # PagerDuty repeats the title as the description, and after its number as the summary.
+    repeated = re.sub(r"^\[#\d+\]", "", details).split()
     timed = next((name for name in UNITS if name in record), None)
     return Past(
         place=place,
         id=checked_id(text("id")) if "id" in record else "",
         title=shorten(title, TITLE_LENGTH),
-        details=rest if title in details.partition("\n")[0] else f"{rest}\n{details}".strip(),
+        details=rest if repeated == f"{title} {rest}".split() else f"{rest}\n{details}".strip(),
         logs=values.lines_of(record.get("logs", ""), "logs"),
         service=typed.name(text("service"), "service"),
         env=typed.name(text("env"), "env"),

@@ -11,10 +11,11 @@ from incidentmind.memory.fusion import Ranking, fuse
 from incidentmind.memory.lookup import MAX_ROWS, EntryType, Filters, Hit, find_incident, search
 from incidentmind.memory.meaning import Meaning
 from incidentmind.memory.store import Memory
+from incidentmind.memory.team import UNCONFIGURED
 from incidentmind.model.base import Record
 from incidentmind.model.events import Event
 from incidentmind.model.incident import Incident
-from incidentmind.model.report import Report, Step
+from incidentmind.model.report import Report, Step, StepStatus
 from incidentmind.model.words import counted, overlap
 from incidentmind.tracing import Done, Trace, empty, ok, skipped
 
@@ -55,6 +56,7 @@ def recall(
     depth, trace = max(limit, FUSED_DEPTH), Trace()
     # Each way of searching that goes by meaning adds a ranking here. One that fails costs a warning.
     by_meaning: list[Ranking] = []
+    trace.run("team", partial(_search_team, memory, query, filters, by_meaning))
     trace.run("meaning", partial(_search_by_meaning, memory, query, filters, depth, by_meaning, trace))
     results = search(memory, query, filters, depth)
     if by_meaning:
@@ -68,6 +70,19 @@ def _by_coverage(hits: list[Hit], query: str) -> list[Hit]:
     return [
         hit.model_copy(update={"score": hit.score * max(overlap(query, hit.text) ** 2, LEAST_COVERAGE)}) for hit in hits
     ]
+
+
+def _search_team(memory: Memory, query: str, filters: Filters, rankings: list[Ranking]) -> Done:
+    team = memory.team
+    if team is None:
+        return skipped(UNCONFIGURED)
+    if team.pulled.status is StepStatus.FAILED:
+        return Done(team.pulled.status, team.pulled.detail)  # the command warns of it, as every command does
+    from incidentmind.memory.team import hits
+
+    if found := hits.search(team, query, filters, RELATED_FROM):
+        rankings.append(Ranking(found, MEANING_WEIGHT))
+    return ok(f"{team.pulled.detail}; {counted(len(found), 'hit')}")
 
 
 def _search_by_meaning(

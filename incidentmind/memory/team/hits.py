@@ -7,7 +7,7 @@ from typing import NamedTuple
 from incidentmind.memory.fold import payloads, standing
 from incidentmind.memory.lookup import EntryType, Filters, Hit
 from incidentmind.memory.store import Memory, key_of
-from incidentmind.memory.team.client import RefusalError
+from incidentmind.memory.team.client import Pace, RefusalError
 from incidentmind.memory.team.documents import HISTORY, ID_PREFIX, OURS, symptoms_in, tag
 from incidentmind.memory.team.sync import Team, within
 from incidentmind.model.events import Confirmed, Event, Opened, Tried
@@ -18,6 +18,8 @@ from incidentmind.model.words import shorten, telling_words
 QUERY_LENGTH = 600
 # Some embedding models call any two texts 0.7 alike, and others 0.0. What this text scores is taken as zero.
 UNRELATED = "Grandmother baked a lemon cake for the village wedding"
+HIGHEST_ZERO = 0.99
+SCORES_TO_KEEP_ZERO = 20
 ENTRY_TYPES = {
     Opened.event_type: EntryType.INCIDENT,
     Confirmed.event_type: EntryType.INCIDENT,
@@ -80,12 +82,22 @@ def _near(team: Team, query: str, tags: list[str], floor: float) -> list[tuple[E
     found = team.bank.recall(shorten(query, QUERY_LENGTH), [OURS, *tags], pace)
     if not any(similarity >= floor for similarity in found.values()):
         return []
-    unrelated = team.bank.recall(UNRELATED, [OURS, *tags], pace)
-    zero = min(max(median(unrelated.values() or [0.0]), 0.0), 0.99)
+    zero = _zero(team, pace)
     scores = {document: round(min(1.0, (each - zero) / (1 - zero)), 3) for document, each in found.items()}
     near = sorted((document for document in scores if scores[document] >= floor), key=lambda each: -scores[each])
     events = _standing_events(team.memory, near)
     return [(events[document], scores[document]) for document in near if document in events]
+
+
+def _zero(team: Team, pace: Pace) -> float:
+    """Once enough documents have scored it, it is kept until the next `sync`."""
+    zero: float | None = team.memory.local(team.zero_key)
+    if zero is None:
+        unrelated = team.bank.recall(UNRELATED, [OURS, tag("type", EntryType.INCIDENT)], pace)
+        zero = min(max(median(unrelated.values() or [0.0]), 0.0), HIGHEST_ZERO)
+        if len(unrelated) >= SCORES_TO_KEEP_ZERO:
+            team.memory.set_local(team.zero_key, zero)
+    return zero
 
 
 def _entry(memory: Memory, event: Event, filters: Filters, score: float) -> Hit | None:

@@ -42,8 +42,9 @@ class Team:
         self.memory = memory
         self.address = address_of(memory.context)
         self.timeout = memory.context.settings.hindsight.timeout
-        self.identity = identity_of(memory.context)
-        self.ledger = Ledger(memory.database, self.identity)
+        identity = identity_of(memory.context)
+        self.ledger = Ledger(memory.database, identity)
+        self.zero_key, self._joined_key = f"zero:{identity}", f"joined:{identity}"  # of local values
         self._warnings: list[str] = []
         self._outage: ServiceError | StorageError | None = None
 
@@ -90,6 +91,7 @@ class Team:
         with self._scrubbing(pull):
             pull.everything(pace, progress)
             self.memory.set_local(self._joined_key, True)
+            self.memory.set_local(self.zero_key, None)  # the server may have another embedding model now
             for _ in range(REPAIR_ROUNDS):
                 if unshared := self.ledger.unshared():
                     push.is_set_up = False  # the bank may have been deleted since the last round
@@ -101,10 +103,6 @@ class Team:
             reason = push.refusals[-1].message if push.refusals else "The server took them, but does not list them."
             raise ServiceError(f"{counted(len(left), 'event')} could not be shared. {reason}", "The rest is in step.")
         return pull, push
-
-    @property
-    def _joined_key(self) -> str:
-        return f"joined:{self.identity}"
 
     def _parts(self) -> tuple[Pull, Push]:
         return Pull(self.memory, self.bank, self.ledger), Push(self.memory, self.bank, self.ledger)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from incidentmind.analysis.case import Case
+from incidentmind.config.actions import SERVICE
 from incidentmind.errors import ConfigError
 from incidentmind.learning.advice import Advice, Rule
 from incidentmind.learning.knowledge import FixNames, Knowledge
@@ -80,17 +81,18 @@ class GovernedAdvice(Advice):
         return [self._governed(fix) for fix in super().fixes]
 
     def propose(self, text: str, source: Origin) -> bool:
-        commands = self._commands(text)
-        if self.skipping(text) or any(commands & self._commands(fix.text) for fix in super().fixes):
+        """Other words for an action that is already on offer are no new fix."""
+        uses = self._uses(text)
+        if self.skipping(text) or any(uses & self._uses(fix.text) for fix in super().fixes):
             return False
         return super().propose(text, source)
 
     def skipping(self, text: str) -> Skipped | None:
-        return next(filter(None, map(super().skipping, [text, *sorted(self._commands(text))])), None)
+        wordings = [wording for move in self._moves_for(text) for wording in move.wordings]
+        return next(filter(None, map(super().skipping, [text, *wordings])), None)
 
-    def _commands(self, text: str) -> set[str]:
-        """The fix in the words of each action that it means."""
-        return {move.bound.fix for move in self._moves_for(text) if move.bound}
+    def _uses(self, text: str) -> set[tuple[str, str | None]]:
+        return {(bound.name, bound.values.get(SERVICE)) for move in self._moves_for(text) if (bound := move.bound)}
 
     def _moves_for(self, text: str) -> list[Move]:
         if text not in self._moves:

@@ -23,13 +23,17 @@ Conditions = Annotated[
 class _Terminal:
     session: Session
     yes: bool
+    agreed: bool = False  # at a prompt that has been answered already
+
+    def caution(self, message: str) -> None:
+        self.session.warn([message])
 
     def tell(self, step: Step) -> None:
         if not self.session.as_json:
             self.session.show(views.step_line(step))
 
     def approve(self, question: str) -> str:
-        self.session.require_approval(question, self.yes)
+        self.session.require_approval(question, self.yes or self.agreed)
         return "with --yes" if self.yes else "at the prompt"
 
     def explain(self, question: str) -> str | None:
@@ -101,18 +105,20 @@ def apply(
         dry_run=dry_run,
         rollback=rollback,
     )
-    applied = _apply(session, order, yes)
+    applied = _apply(order, _Terminal(session, yes))
     # --yes approved the fix, and not its undoing.
     can_offer = applied.rollback and session.can_ask and not yes
     if can_offer and typer.confirm(plain(f"Roll it back with {applied.rollback}?"), err=True):
-        _apply(session, applying.Order(incident=applied.incident, fix=applied.action or fix, rollback=True), yes=True)
+        undo = applying.Order(incident=applied.incident, fix=applied.action or fix, rollback=True)
+        _apply(undo, _Terminal(session, yes=False, agreed=True))
     if applied.failure:
         raise typer.Exit(IncidentMindError.exit_code)
 
 
-def _apply(session: Session, order: applying.Order, yes: bool) -> applying.Applied:
+def _apply(order: applying.Order, terminal: _Terminal) -> applying.Applied:
+    session = terminal.session
     with session.memory() as memory:
-        applied = applying.apply(memory, order, _Terminal(session, yes))
+        applied = applying.apply(memory, order, terminal)
     failure = {"error": {"code": "fix_failed", "message": applied.failure, "hint": None}} if applied.failure else {}
     session.emit(applied, partial(views.result, scope=_scope(session)), **failure)
     return applied

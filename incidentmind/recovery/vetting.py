@@ -1,6 +1,6 @@
 """What `apply` settles before anything runs: which action is meant, whether it is sound, and whether it may run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from incidentmind.analysis.governed import stricter
@@ -11,7 +11,7 @@ from incidentmind.evidence.redaction import redact
 from incidentmind.learning.knowledge import amount_of
 from incidentmind.memory.fold import payloads
 from incidentmind.memory.shown import last_shown
-from incidentmind.model.attempt import Attempt
+from incidentmind.model.attempt import Attempt, Ending
 from incidentmind.model.boundary import Transfer
 from incidentmind.model.plan import Planned
 from incidentmind.model.report import SkipReason
@@ -78,6 +78,14 @@ def move_for(situation: Situation, text: str, given: Mapping[str, str], *, typed
     return move
 
 
+def cautions(situation: Situation) -> Iterator[str]:
+    if situation.incident.confirmation:
+        yield f"{situation.incident.id} is already confirmed."
+    for each in situation.attempts:
+        if each.ending is Ending.UNKNOWN and not each.undone:
+            yield f"{each.author} started {each.fix!r} at {each.time:%H:%M:%S} UTC, and its result is unknown."
+
+
 def validate(situation: Situation, bound: Bound) -> str:
     if bound.problems:
         raise InputError(f"The action {bound.name} cannot run: {'; '.join(bound.problems)}.")
@@ -103,7 +111,7 @@ def rule_on(situation: Situation, move: Move) -> Ruling:
     dissent, fix = _passing_over(situation, move), situation.offered(move)
     # A skill vouches only for the amount that it knows, and only the first time on an incident.
     is_vouched = fix and amount_of(fix.text) == amount_of(move.wordings[0]) and move.name not in scene.ran
-    earned = fix.governance if fix and is_vouched and not dissent else Governance.APPROVAL
+    earned = fix.governance if fix and is_vouched and not (dissent or any(cautions(situation))) else Governance.APPROVAL
     return Ruling(stricter(earned, move.bound.action.governance if move.bound else earned), dissent=dissent)
 
 

@@ -26,7 +26,7 @@ _HEADLINES = {
 
 
 def step_line(step: Step) -> RenderableType:
-    status = text(("against", WARY)) if step.step == "advice" else toned(step.status)
+    status = toned(step.status)
     status.pad_right(STATUS_WIDTH - len(status))
     first, *rest = step.detail.split("\n")
     body = Group(text(first), *(text(line, style=NAME if step.step == "action" else FAINT) for line in rest))

@@ -44,6 +44,9 @@ class Operator(Protocol):
 
     def tell(self, step: Step) -> None: ...
 
+    def caution(self, message: str) -> None:
+        """Something to know before approving."""
+
     def approve(self, question: str) -> str:
         """How the approval was given. Raises RefusedError if it was not."""
 
@@ -83,6 +86,8 @@ def apply(memory: Memory, order: Order, operator: Operator) -> Applied:
     with nullcontext() if order.dry_run else sole_applier(memory):
         situation = Situation(memory, find_incident(memory, incident.id), rulebook, stated)
         move = vetting.move_for(situation, text, given, typed=text == words)
+        for caution in vetting.cautions(situation):
+            operator.caution(caution)
         run = _Run(situation, order, operator, move, text)
         if order.rollback:
             run.roll_back()
@@ -98,11 +103,6 @@ class _Run:
         self.situation, self.order, self.operator, self.move = situation, order, operator, move
         self.memory, self.context = situation.memory, situation.memory.context
         self.applied = Applied(incident=situation.incident.id, fix=vetting.words_to_record(situation, move))
-        self.applied.warnings = [
-            f"{each.author} started {each.fix!r} at {each.time:%H:%M:%S}, and its result is unknown."
-            for each in situation.attempts
-            if each.ending is Ending.UNKNOWN and not each.undone
-        ]
         self.intent = Attempted(fix=self.applied.fix, asked=asked, action=move.name)
         self.cites: Sequence[str] = ()
         self.dissent: vetting.Dissent | None = None
@@ -160,8 +160,7 @@ class _Run:
         self.dissent = ruling.dissent
         if ruling.dissent:
             self.applied.override = Overridden(advice=ruling.dissent.advice, reason=self.order.reason)
-            # Shown only, since a stored step may not quote another incident.
-            self.operator.tell(Step(step="advice", status=SKIPPED, detail=ruling.dissent.advice))
+            self.operator.caution(f"This is an override. {ruling.dissent.advice}")
 
     def _rehearse(self, bound: Bound) -> bool:
         if not bound.action.dry_run:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from incidentmind.config.context import Context
 from incidentmind.errors import ConfigError, IncidentMindError, StorageError
 from incidentmind.evidence import typed
+from incidentmind.memory.fold import payloads
 from incidentmind.memory.lookup import find_incident
 from incidentmind.memory.store import Memory
 from incidentmind.model.plan import Plan, Planned
@@ -34,11 +35,13 @@ def plan(memory: Memory, incident: str, conditions: Sequence[str] = (), *, dry_r
 def _record(situation: Situation, chosen: Plan) -> None:
     steps = [step.text for step in chosen.steps]
     planned = Planned(decision=chosen.decision, steps=steps, chance=chosen.chance, eta_minutes=chosen.eta_minutes)
+    last = [earlier for _, earlier in payloads(situation.events, Planned)][-1:]
     cited = sorted({incident for step in chosen.steps for incident in step.incidents})
     try:
         with situation.memory.transaction():
             situation.record_stated()
-            situation.memory.record(chosen.incident, planned, cites=cited)
+            if planned not in last:
+                situation.memory.record(chosen.incident, planned, cites=cited)
     except StorageError as error:
         chosen.warnings.append(f"This plan could not be recorded. {error}")
 

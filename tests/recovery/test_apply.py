@@ -1,4 +1,5 @@
 import os
+import pty
 import signal
 import subprocess
 import sys
@@ -356,3 +357,24 @@ def test_the_record_tells_of_attempts_overrides_and_unknown_runs(cli, shop, comm
     told = cli(command, "INC-1").screen
     for words in ("the result is unknown", "refused", "the verification failed (", "Override (the database is full)"):
         assert words in told.replace("\\", "")
+
+
+def test_at_a_terminal_it_asks_why_then_whether_to_run_and_then_whether_to_roll_back(cli, shop):
+    shop.history("restart checkout", 5)
+    cli.investigate("INC-1")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"a hunch\ny\ny\n")
+    command = [sys.executable, "-m", "incidentmind", "apply", "INC-1", "raise-pool"]
+    done = subprocess.run(command, stdin=terminal, stdout=subprocess.DEVNULL, stderr=terminal, timeout=120)
+    os.close(keyboard)
+    os.close(terminal)
+    assert (done.returncode, shop.ran) == (1, [["pool", "checkout", "50"], ["pool", "checkout", "10"]])
+    run, rollback = attempts()
+    assert (run.override.reason, run.undone) == ("a hunch", True)
+    assert "at the prompt" in str(rollback.steps)
+
+
+def test_an_action_is_offered_once_however_many_wordings_lead_to_it(cli, shop):
+    shop.configure(pool='also = ["raise the Redis pool size of {service}"]')
+    shop.history("raise the pool size to 60", 5)
+    assert str(cli.investigate("INC-1")["fixes"]).count("the action raise-pool") == 1

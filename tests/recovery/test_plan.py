@@ -62,6 +62,7 @@ def test_the_same_question_gets_the_same_answer_and_runs_nothing(cli, shop):
     shop.history(POOL, 10, 20)
     first, second = plan(cli), cli.spawn("plan", "INC-1", "--json").json
     assert ({**first, "trace": 0}, shop.ran) == ({**second, "trace": 0}, [])
+    assert cli("why", "INC-1").out.count("Planned:") == 1
 
 
 def test_the_quicker_of_two_validated_fixes_leads_and_following_it_is_no_override(cli, shop):

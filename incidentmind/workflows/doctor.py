@@ -7,12 +7,15 @@ from incidentmind.analysis.catalog import Catalog
 from incidentmind.analysis.llm import check_endpoint
 from incidentmind.config.context import Context
 from incidentmind.errors import ConfigError, IncidentMindError
+from incidentmind.evidence import live
+from incidentmind.memory import meaning, team
 from incidentmind.memory.repair import check_and_repair
 from incidentmind.model.base import Record
 from incidentmind.model.report import Step, StepStatus
 from incidentmind.model.words import counted
 from incidentmind.tracing import Done, ok
 from incidentmind.version import __version__
+from incidentmind.workflows import planning
 
 
 class Checkup(Record):
@@ -36,7 +39,11 @@ CHECKS: dict[str, Callable[[Context], Done]] = {
     "config": _config,
     "memory": check_and_repair,
     "catalog": _catalog,
+    "meaning": meaning.check,
+    "team": team.check,
     "llm": check_endpoint,
+    "live": live.check,
+    "actions": planning.check,
 }
 
 

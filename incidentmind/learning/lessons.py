@@ -82,6 +82,8 @@ def _boundaries(after: Aftermath) -> Iterator[_Draft]:
     for genome in after.genomes:
         for boundary in genome.boundaries:
             is_suspected = boundary.status is BoundaryStatus.SUSPECTED
+            if boundary.status is BoundaryStatus.ACCEPTED:
+                continue  # simulated, so no outcome taught it
             if is_suspected and not boundary.given:
                 continue  # among many measured conditions, some separate by luck
             involved = {*boundary.incidents, *(point.incident for point in boundary.successes), after.incident.id}

@@ -59,7 +59,7 @@ def why(memory: Memory, incident: str) -> Trail:
     notes = []
     if not looks:
         notes.append("No decision is on record: it was imported, or a reset erased an incident that its report cited.")
-    elif len(looks) < sum(event.type == Observed.event_type for event in events):
+    elif len(looks) < sum(bool(observed.signature.channels) for _, observed in payloads(events, Observed)):
         notes.append("Not every look has a decision on record: the others were imported, or erased by a reset.")
     return Trail(
         incident=found.id,

@@ -148,4 +148,4 @@ def test_an_export_is_utf8_whatever_the_locale(cli):
 def test_an_event_whose_data_cannot_be_read_is_kept_with_a_warning(cli, exported):
     edited = cli.write("edited.jsonl", exported.read_text().replace('"result":"failed"', '"result":"partly"'))
     assert "cannot read the event (2 in all)" in cli("import", edited, "--workspace", "new").err
-    assert cli("export", "--workspace", "new").out.count('"partly"') == 2
+    assert cli("export", "--workspace", "new").out.count('"partly"') == edited.read_text().count('"partly"')

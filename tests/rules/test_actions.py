@@ -40,6 +40,7 @@ SAME_FIX = {
         "scale up checkout",
         "scale checkout from 3 to 6",
         "add 2 more replicas to checkout",
+        "add 1 more replica to checkout",
         "increase checkout replicas to 6",
         "increase the number of replicas for checkout",
     ],
@@ -199,3 +200,8 @@ def test_any_jumble_of_words_is_read_without_an_error(text):
 def test_a_ban_is_wide_but_leaves_other_fixes_alone(constraint, banned, allowed):
     [ban] = forbidden_actions(constraint)
     assert [ban.covers(parse_fix(fix), "web") for fix in (banned, allowed)] == [True, False]
+
+
+def test_a_clause_that_describes_the_target_does_not_hide_it_from_a_ban():
+    [ban] = forbidden_actions("never restart checkout")
+    assert ban.covers(parse_fix("Restart the instances of the service that fail, if only some do"), "checkout")

@@ -46,7 +46,8 @@ def without_reason(tokens: list[str]) -> list[str] | None:
     """The words before "to clear stale connections" or "if it is down"; None if that hides a second action."""
     for at, token in enumerate(tokens[1:], 1):
         is_purpose = token == "to" and not known.PURPOSES.isdisjoint(tokens[at + 1 : at + 2])
-        if token in known.REASONS or is_purpose or tokens[at : at + 3] == ["in", "order", "to"]:
+        describes = token == "that" and tokens[at - 1] in known.WORKLOADS  # "the pods that fail"
+        if token in known.REASONS or is_purpose or describes or tokens[at : at + 3] == ["in", "order", "to"]:
             joined = next((index for index in range(at + 1, len(tokens)) if tokens[index] in BREAKS), len(tokens))
             return None if find_verbs(tokens[joined:]) else tokens[: at - (tokens[at - 1] == ",")]
     return tokens
@@ -134,7 +135,7 @@ def _read_setting(verb: str, phrases: _Phrases) -> Reading | None:
     thing, *places = phrases.things
     if verb in ("kill", "delete") and not known.PODS.isdisjoint(thing):
         return _read_service("restart", phrases)
-    if verb in ("add", "raise", "lower") and thing and thing[-1] in known.UNITS:
+    if verb in ("add", "raise", "lower") and thing and (thing[-1] in known.UNITS or thing[-2:] == ["more", "replica"]):
         return _read_units(verb, phrases)
     if verb == "add" and phrases.after:  # In "add an index to orders-db", "to" starts a place.
         places, phrases = [*places, phrases.after], phrases._replace(after=[])
@@ -157,7 +158,7 @@ def _read_units(verb: str, phrases: _Phrases) -> Reading | None:
     """As in "add 2 more replicas to checkout"."""
     thing, *places = phrases.things
     count = [word for word in thing if word.isdigit()]
-    things = [[word for word in thing if word not in ("more", "extra", *count)], *places]
+    things = [[word for word in thing if word not in ("more", "extra", "replica", *count)], *places]
     after = phrases.after
     if after and _number(after) is None and after[0] != "by":
         things, after = [*things, after], []

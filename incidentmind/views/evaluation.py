@@ -14,6 +14,7 @@ MEANINGS = {
     "kind": "the first hypothesis has the right kind",
     "kind_seen": "the same, where that kind came up before",
     "repeat": "a repeat recalls its own earlier incident first",
+    "named": "some hypothesis names the culprit and the fault",
     "ece": "calibration error; lower is better",
     "sure": "answers at confidence 0.7 or more",
     "sure_right": "how many of those are right",

@@ -1,15 +1,18 @@
 """Scores answers against the truth."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from incidentmind.model.base import Record
-from incidentmind.model.report import Report
+from incidentmind.model.report import Hypothesis, Report
+from incidentmind.model.words import overlap
 from incidentmind.workflows.cases import Truth
 
 BINS = 5
 SURE_FROM = 0.7
 CURVE_POINTS = 5
+SAME_WORDS = 0.5
 
 
 class Mark(NamedTuple):
@@ -18,6 +21,7 @@ class Mark(NamedTuple):
     kind: bool
     kind_seen: bool | None  # None where that kind had not come up before
     repeat: bool | None  # None where that incident had not
+    named: bool  # some hypothesis has the culprit, and the kind or the words for it
     confidence: float
     right: bool  # the first hypothesis has both the culprit and the kind
 
@@ -29,6 +33,7 @@ class Figures(Record):
     kind: float | None
     kind_seen: float | None
     repeat: float | None
+    named: float | None
     ece: float
     sure: float | None
     sure_right: float | None
@@ -71,9 +76,16 @@ def mark(report: Report, truth: Truth, earlier: dict[str, Truth]) -> Mark:
         kind=kind,
         kind_seen=kind if any(each.fault == truth.fault for each in earlier.values()) else None,
         repeat=(recalled is not None and recalled.cause == truth.cause) if is_repeat else None,
+        named=any(_names(each, truth) for each in report.hypotheses),
         confidence=first.confidence if first else 0.0,
         right=kind and first is not None and first.culprit == truth.service,
     )
+
+
+def _names(hypothesis: Hypothesis, truth: Truth) -> bool:
+    """A model gives no kind, so its cause is compared with the words of the true one."""
+    said = overlap(hypothesis.cause, re.sub(r"[_/-]", " ", truth.fault)) >= SAME_WORDS
+    return hypothesis.culprit == truth.service and (hypothesis.kind == truth.fault or said)
 
 
 def figures(marks: Sequence[Mark]) -> Figures:
@@ -85,6 +97,7 @@ def figures(marks: Sequence[Mark]) -> Figures:
         kind=_share(each.kind for each in marks),
         kind_seen=_share(each.kind_seen for each in marks),
         repeat=_share(each.repeat for each in marks),
+        named=_share(each.named for each in marks),
         ece=round(sum(gaps) / len(marks), 3),
         sure=_share(each.confidence >= SURE_FROM for each in marks),
         sure_right=_share(each.right for each in marks if each.confidence >= SURE_FROM),

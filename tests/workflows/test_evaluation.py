@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.conftest import EXPIRED_CERTIFICATE, REDIS_POOL, SAMPLES
 
 
@@ -41,3 +43,11 @@ def test_a_case_with_no_truth_is_named_by_its_line(cli):
     ran = cli("eval", cli.write("cases.jsonl", '\n{"alert": "x"}'))
     assert ran.code == 2
     assert "line 2: truth" in ran.err
+
+
+@pytest.mark.parametrize(("fault", "named"), [("no_space_left", 0.0), ("disk_is_full", 1.0)])
+def test_a_cause_in_other_words_counts_as_named_if_it_shares_those_of_the_fault(cli, fault, named):
+    cli.write("media.log", "ERROR write failed: ENOSPC\n")
+    case = {"logs": ["media.log"], "truth": {"service": "media", "fault": fault}}
+    result = cli.json("eval", cli.write("cases.jsonl", json.dumps(case)))
+    assert (result["kind"], result["named"]) == (0.0, named)

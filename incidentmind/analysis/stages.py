@@ -22,8 +22,8 @@ TELLING_MATCH = 0.4
 MAX_FIXES = 6
 
 
-def match_catalog(case: Case) -> Done:
-    case.matches = Catalog.load(case.context.home.catalog_folder).match(case.evidence)
+def match_catalog(case: Case, catalog: Catalog | None = None) -> Done:
+    case.matches = (catalog or Catalog.load(case.context.home.catalog_folder)).match(case.evidence)
     modes = list(dict.fromkeys(match.mode.kind for match in case.matches if match.strength >= TELLING_MATCH))
     case.graph = CallGraph(case.evidence.edges) if case.evidence.edges else None
     case.signature = Signature(

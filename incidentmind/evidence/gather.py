@@ -29,7 +29,7 @@ OnProgress = Callable[[int], None]
 def gather(request: Request, context: Context, trace: Trace, on_progress: OnProgress | None = None) -> Evidence:
     if [request.text, request.alert, request.topology, *request.logs, *request.metrics].count(STDIN) > 1:
         raise InputError("Standard input can be read only once, and '-' is given twice.")
-    reader = _Reader(request, context, sources_at(request.logs), sources_at(request.metrics), on_progress)
+    reader = Reader(request, context, sources_at(request.logs), sources_at(request.metrics), on_progress)
     trace.run("alert", reader.read_alert)
     if request.topology or context.settings.topology.file or context.settings.topology.edges:
         trace.run("topology", reader.read_topology)
@@ -57,7 +57,7 @@ def _nothing_to_read(request: Request, fetched: "dict[str, Fetched]") -> Inciden
 
 
 @dataclass
-class _Reader:
+class Reader:
     """Each reader is imported where it is used, so that a run pays only for its own inputs."""
 
     request: Request

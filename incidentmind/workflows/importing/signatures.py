@@ -9,13 +9,11 @@ from incidentmind.analysis.catalog import Catalog
 from incidentmind.analysis.opening import header_of
 from incidentmind.config.context import Context
 from incidentmind.errors import InputError
-from incidentmind.evidence.facts import channels_in, facts_in
-from incidentmind.evidence.gather import _Reader
+from incidentmind.evidence.gather import Reader
 from incidentmind.evidence.ordering import number
 from incidentmind.evidence.sources import Source
 from incidentmind.model.events import Observed, Opened
 from incidentmind.model.request import Request
-from incidentmind.model.signature import Signature
 from incidentmind.tracing import Trace
 from incidentmind.workflows.importing.past import Past
 
@@ -47,7 +45,7 @@ def _observe(past: Past, context: Context, catalog: Catalog) -> Sighting:
     )
     logs = [Source.of_bytes("logs", past.logs.encode(errors="replace"))] if past.logs else []
     # Today's topology and live sources say nothing of that day, so only these two readers run.
-    reader = _Reader(request, context, logs, [], None)
+    reader = Reader(request, context, logs, [], None)
     reader.read_alert()
     reader.read_logs()
     evidence = reader.evidence
@@ -55,13 +53,7 @@ def _observe(past: Past, context: Context, catalog: Catalog) -> Sighting:
         evidence.alert.firing = 1  # it did then, even if its title now says "[RESOLVED]"
     number(evidence)
     case = Case(request, context, Trace(), evidence, header_of(past.id, request, evidence, None))
-    case.matches = catalog.match(evidence)
-    modes = dict.fromkeys(match.mode.kind for match in case.matches if match.strength >= stages.TELLING_MATCH)
-    case.signature = Signature(
-        facts=facts_in(evidence, case.header.service),
-        channels=channels_in(evidence),
-        modes=list(modes)[: stages.SIGNATURE_MODES],
-    )
+    stages.match_catalog(case, catalog)
     stages.locate(case)
     header = case.header
     return Sighting(

@@ -20,6 +20,7 @@ from tests.lab.web import HOST, serve
 
 QUERY_SECONDS = 0.25
 POOL_WAIT_SECONDS = 0.5
+FIRST_CONNECTION_SECONDS = 60
 LEAKY_RELEASE = "2.5.0"
 
 log = logging.getLogger("checkout")
@@ -37,6 +38,7 @@ class Checkout:
         self._pool = ConnectionPool(
             postgres, min_size=pool_size, timeout=POOL_WAIT_SECONDS, kwargs={"autocommit": True}, open=True
         )
+        self._pool.putconn(self._pool.getconn(FIRST_CONNECTION_SECONDS))  # it listens only once it can serve
         self._orders, self._leaked = itertools.count(1), []
         Gauge("db_pool_connections_max", "The pool's size.").set(pool_size)
         Gauge("db_pool_connections_in_use", "Connections lent out.").set_function(self._in_use)

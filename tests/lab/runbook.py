@@ -43,12 +43,13 @@ def config_for(shop):
         "actions": {
             action: {
                 "fix": fix,
+                "also": also,
                 "run": [*curl, f"http://{HOST}:{shop.control_port}/{action}"],
                 # One order, as a team's health check would be. The probe is stricter, so a relapse can get past this.
                 "verify": [*curl, f"{shop.checkout.url}/order"],
                 "settle": 1,
                 "timeout": PATIENCE,
             }
-            for action, (fix, *_) in WORDINGS.items()
+            for action, (fix, *also) in WORDINGS.items()
         },
     }

@@ -99,6 +99,21 @@ def test_healthy_json_gives_places_and_calls_but_no_findings():
     assert state.edges == [("billing", "ledger")]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(KILLED),
+        f"```json\n// from prod\n{listed(KILLED)}\n```\n",
+        json.dumps({"kind": "List", "items": [KILLED], "apiVersion": "v1"}),
+        json.dumps({"kind": "PodList", "apiVersion": "v1", "items": [KILLED]}).replace('"kind": "Pod", ', ""),
+    ],
+    ids=["one object", "from a chat", "keys reordered", "from the API"],
+)
+def test_json_reads_the_same_however_it_was_got(text):
+    assert looks_like_state(text.encode())
+    assert found("error", text) == found("error", listed(KILLED))
+
+
 def test_a_finding_in_json_points_at_its_object():
     text = "$ kubectl get svc,pods -o json\n" + listed(service(), KILLED)
     (line,) = {finding.line for finding in read(text).findings}
@@ -118,7 +133,7 @@ def test_events_and_a_secret_given_as_logs_show_the_trouble_and_not_the_secret(c
 
 
 def test_an_audit_log_is_a_log():
-    assert not looks_like_state(b'{"apiVersion":"audit.k8s.io/v1","kind":"Event","requestObject":{"metadata":{}}}')
+    assert not looks_like_state(b'{"kind":"Event","apiVersion":"audit.k8s.io/v1","requestObject":{"metadata":{}}}')
 
 
 def test_yaml_is_refused_and_not_taken_for_a_quiet_log(cli):

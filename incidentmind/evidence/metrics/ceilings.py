@@ -11,6 +11,7 @@ FULL_FROM = 0.95
 UNRELATED_FROM = 1.5  # use that is far above a "limit" was never bound by it
 MAX_LABEL_SETS = 8
 WHOLE = 100.0  # per cent
+FULL_PERCENT_FROM = 99.0  # healthy heaps and caches sit in the nineties
 
 USE_WORDS = frozenset(
     {"inuse", "used", "usage", "active", "open", "busy", "current", "checkedout", "acquired", "workingset"}
@@ -83,7 +84,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 def _is_full_share(series: Series, level: float) -> bool:
     """Whether this is the used percentage of a resource, and next to 100. Of CPU, 100 may be one core among many."""
-    if not FULL_FROM * WHOLE <= level <= WHOLE:
+    if not FULL_PERCENT_FROM <= level <= WHOLE:
         return False
     words = set(_words(series.name))
     is_share = words & PERCENT_WORDS and words & FILLED_WORDS and not words & NOT_USE_WORDS

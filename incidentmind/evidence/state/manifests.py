@@ -21,8 +21,7 @@ _FIRST_SEEN = "firstTimestamp deprecatedFirstTimestamp eventTime"
 
 def parse_manifests(text: str, source: str, cluster: Cluster) -> None:
     """A list does not say what it was filtered by, so it never proves that an object is missing."""
-    documents = parse_json_values(text, source)
-    items = [item for one in documents for item in (values_at(one, "items.*") if _is_list(one) else [one])]
+    items = [item for document in parse_json_values(text, source) for item in _items(document)]
     starts = [number for number, line in enumerate(text.split("\n"), 1) if line == _ITEM_START]
     events = []
     for item, line in zip(items, starts if len(starts) == len(items) else [1] * len(items), strict=True):
@@ -41,8 +40,12 @@ def parse_manifests(text: str, source: str, cluster: Cluster) -> None:
             found.events.append(Event(type_, reason, _when(item, now), message, source, line))
 
 
-def _is_list(document: Any) -> bool:
-    return isinstance(document, dict) and "items" in document
+def _items(document: Any) -> list[Any]:
+    """The API's own `PodList` does not repeat the kind in each item."""
+    if not isinstance(document, dict) or "items" not in document:
+        return [document]
+    kind = (first_text(document, "kind") or "").removesuffix("List")
+    return [{"kind": kind} | item for item in values_at(document, "items.*") if isinstance(item, dict)]
 
 
 def _add(item: Any, kind_at: str, named_at: str, source: str, line: int, cluster: Cluster) -> Resource | None:

@@ -36,8 +36,9 @@ BARE_ROWS = {
 _BARE_ROW_CUE = rf"(?<!\S){_AGE}(?:\s\s|\t|\n|$| [A-Zv<\d])"
 
 _API_VERSION = r"(?!audit\.)(?:[a-z0-9.-]++/)?v\d\w*+"  # an audit log is a log
-_PROMPTS = r"\s*+(?>[^\n{]*?\b(?:kubectl|oc|k) [^\n]*+\s++)?(?:```\w*+\s++|---\s++)?"
-JSON_START = rf'{_PROMPTS}(?=\{{\s*+"apiVersion": ?"{_API_VERSION}",(?s:.*?)"(?:metadata": ?\{{|items": ?\[))'
+_PROMPTS = r"\s*+(?>[^\n{]*?\b(?:kubectl|oc|k) [^\n]*+\s++)?(?:(?:```|---|//|#)[^\n]*+\s++)*+"
+_FIRST_KEYS = rf'(?:"kind": ?"\w++",\s*+)?"apiVersion": ?"{_API_VERSION}",|"kind": ?"List",'
+JSON_START = rf'{_PROMPTS}(?=\{{\s*+(?:{_FIRST_KEYS})(?s:.*?)"(?:metadata": ?\{{|items": ?\[))'
 YAML_START = rf"{_PROMPTS}apiVersion: {_API_VERSION}\n(?s:.*?)(?m:^(?:metadata|items):)"
 
 _STARTS = (
@@ -61,7 +62,7 @@ def as_printed(text: str) -> str:
 def looks_like_state(head: bytes) -> bool:
     """Whether this begins as `kubectl` or `systemctl` output does, past prompts and a short title."""
     text = as_printed(head[:SNIFF_BYTES].decode("utf-8-sig", errors="replace"))
-    if "apiVersion" in text and (re.match(JSON_START, text) or re.match(YAML_START, text)):
+    if ("apiVersion" in text or '"List"' in text) and (re.match(JSON_START, text) or re.match(YAML_START, text)):
         return True
     # The cues spare an ordinary log the time that it takes to compile the rest.
     if not any(cue in text for cue in _CUES) and not re.search(_BARE_ROW_CUE, text):

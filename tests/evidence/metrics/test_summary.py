@@ -112,8 +112,8 @@ def test_no_values_can_put_nan_in_a_metric(values, name, start):
 @pytest.mark.parametrize("name", ["disk_used_percent", "CPU %", "MemoryUtilization", "pool_usage_pct"])
 def test_a_percentage_of_use_is_at_its_limit_near_100(name):
     assert metric([100] * 8, name=name).limit == 100
-    assert metric([40] * 8 + [97] * 4, name=name).limit == 100
-    assert metric([40] * 8 + [90] * 4, name=name).limit is None
+    assert metric([40] * 8 + [99.5] * 4, name=name).limit == 100
+    assert metric([40] * 8 + [96] * 4, name=name).limit is None
 
 
 @pytest.mark.parametrize("name", ["availability_percent", "cpu_idle_percent", "disk_free_pct", "memory_used_mb"])

@@ -9,7 +9,7 @@ from incidentmind.model.incident import Incident
 from incidentmind.model.report import Applicability
 from incidentmind.model.signature import Channel, Fact, Signature
 from incidentmind.model.words import telling_words
-from incidentmind.rules.similarity import Normal, Vector, cosine
+from incidentmind.rules.similarity import WORDS_TO_BE_SPECIFIC, Normal, Vector, cosine, is_same_error
 from incidentmind.rules.sites import Sites
 
 PART_WEIGHTS = {"evidence": 0.55, "bottleneck": 0.20, "scenario": 0.15, "graph": 0.10}
@@ -18,7 +18,6 @@ MEDIUM_FROM = 0.45
 COUNTS = {Applicability.HIGH: 1.0, Applicability.MEDIUM: 0.5, Applicability.LOW: 0.0}
 NO_SHARED_SYMPTOM_CAP = 0.3
 ALERT_SHARE = 0.15  # of the evidence part, where there are logs or metrics too
-WORDS_TO_BE_SPECIFIC = 3
 SAME_PLACE_LEAD = 0.25  # in ordering, the same fault in the same place comes first
 APPLICABLE_LEAD = 0.5
 SAME_SITE_LEAD = 10.0
@@ -103,12 +102,14 @@ class _Gate:
         self._today, self._normal = today, normal
         self._sites = Sites(today.signature, normal)
         self._vectors: dict[tuple[frozenset[Channel], bool], Vector] = {}
+        self._errors = [fact.what for fact in today.signature.facts if _is_logged_error(fact)]
+        self._wordings = {fact.what: fact.what for fact in today.signature.facts}
 
     def judge(self, past: Incident, by_meaning: dict[str, float]) -> Precedent:
         now, then = self._today.signature, past.signature
         # Only what both looked at can be compared.
         channels = frozenset(now.channels).intersection(then.channels) - {Channel.ALERT}
-        facts = [fact for fact in then.facts if fact.channel in channels]
+        facts = [self._in_todays_words(fact) for fact in then.facts if fact.channel in channels]
         if facts or self._vector(channels):
             parts = self._observed_parts(past, channels, facts)
             shares_symptom = bool(self._symptom_words & _symptom_words(then))
@@ -129,6 +130,15 @@ class _Gate:
             cosine(self._placed, self._normal.placed_vector(then.facts)),
             self._sites.likeness(past),
         )
+
+    def _in_todays_words(self, fact: Fact) -> Fact:
+        if not _is_logged_error(fact):
+            return fact
+        if fact.what not in self._wordings:
+            twins = (error for error in self._errors if is_same_error(error, fact.what))
+            self._wordings[fact.what] = next(twins, fact.what)
+        what = self._wordings[fact.what]
+        return fact if what == fact.what else fact.model_copy(update={"what": what})
 
     def _observed_parts(self, past: Incident, channels: frozenset[Channel], facts: list[Fact]) -> dict[str, float]:
         parts = {"evidence": cosine(self._vector(channels), self._normal.vector(facts))}
@@ -171,6 +181,10 @@ class _Gate:
     @cached_property
     def _symptom_words(self) -> set[str]:
         return _symptom_words(self._today.signature)
+
+
+def _is_logged_error(fact: Fact) -> bool:
+    return fact.channel is Channel.LOGS and fact.is_symptom
 
 
 def _specific_alerts(signature: Signature) -> list[Fact]:

@@ -5,6 +5,7 @@ from incidentmind.model.incident import Incident
 from incidentmind.model.signature import Channel, Fact, Signature
 from incidentmind.model.words import overlap, shorten
 from incidentmind.rules.applicability import Today
+from incidentmind.rules.similarity import is_same_error
 
 SHOWN_FACTS = 2
 SHOWN_CONDITIONS = 4
@@ -36,7 +37,7 @@ def _only_in(ours: Signature, theirs: Signature) -> list[Fact]:
             reworded = fact.channel is Channel.ALERT and any(
                 overlap(fact.what, text) >= SAME_MESSAGE_OVERLAP for text in worded
             )
-            if not reworded:
+            if not reworded and not any(is_same_error(fact.what, text) for text in worded):
                 only.setdefault(fact.what, fact)
     return list(only.values())
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from incidentmind.memory.recall import Recollection
 from incidentmind.memory.terms import frame_terms, phrase_terms, placed_term, term
 from incidentmind.model.signature import Channel, Fact
+from incidentmind.model.words import telling_words
 
 Vector = dict[int, float]
 
@@ -14,6 +15,8 @@ WORDS_SHARE = 1.2
 FRAMES_SHARE = 1.0
 # Until memory holds several causes it cannot tell background from signal.
 ASSUMED_CAUSES = 4
+WORDS_TO_BE_SPECIFIC = 3
+TRAILING = " .:<*>"
 
 
 class Normal:
@@ -44,6 +47,14 @@ class Normal:
     def placed_vector(self, facts: Iterable[Fact]) -> Vector:
         """What the facts say, tied to where they are."""
         return {(key := placed_term(fact)): fact.weight * self.rarity(key) for fact in facts}
+
+
+def is_same_error(one: str, other: str) -> bool:
+    """Whether one is the other behind a prefix, as a pasted error is to the log line that wraps it."""
+    inner, outer = sorted((one, other), key=len)
+    if not outer.casefold().rstrip(TRAILING).endswith(inner.casefold().rstrip(TRAILING)):
+        return False
+    return len(telling_words(inner)) >= max(WORDS_TO_BE_SPECIFIC, len(telling_words(outer)) / 2)
 
 
 def dot(first: Mapping[int, float], second: Mapping[int, float]) -> float:

@@ -43,3 +43,17 @@ def test_trouble_in_many_places_is_more_urgent(cli):
         return cli.json("investigate", *(word for log in logs for word in ("--logs", log)))["urgency"]
 
     assert (urgency(["web"]), urgency(["web", "cart", "search", "billing"])) == ("P3", "P2")
+
+
+@pytest.mark.parametrize(
+    ("then", "applies"),
+    [
+        ("Could not get a resource from the Jedis connection pool", True),
+        ("Could not get a resource from the thread pool", False),
+    ],
+)
+def test_an_error_is_the_same_error_behind_another_prefix(cli, then, applies):
+    cli.json("investigate", "--id", "A", "--logs", cli.write("old/checkout.log", f"ERROR {then}\n"))
+    cli.json("confirm", "A", "--cause", "pool exhausted")
+    report = cli.investigate("B", error="cart lookup: could not get a resource from the Jedis connection pool")
+    assert (report["memory"]["incidents"][0]["applicability"] == "high") == applies

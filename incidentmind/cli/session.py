@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import typer
 
@@ -104,16 +104,11 @@ class Session:
         self.write(rendered(screen))
 
     def write(self, text: str) -> None:
-        # A reader that has gone away must not hide the exit code of --fail-on.
-        with suppress(BrokenPipeError):
-            sys.stdout.write(text)
-            sys.stdout.flush()
-            return
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _write(sys.stdout, text)
 
     def warn(self, warnings: Iterable[str]) -> None:
         for warning in warnings:
-            print(f"warning: {' '.join(plain(warning).split())}", file=sys.stderr)
+            _write(sys.stderr, f"warning: {' '.join(plain(warning).split())}\n")
 
     @property
     def can_ask(self) -> bool:
@@ -139,3 +134,12 @@ class Session:
 
         with progress_bar(label, total, in_bytes) as advance:
             yield advance
+
+
+def _write(stream: TextIO, text: str) -> None:
+    """A reader that has gone away must not hide the exit code of --fail-on."""
+    with suppress(BrokenPipeError):
+        stream.write(text)
+        stream.flush()
+        return
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

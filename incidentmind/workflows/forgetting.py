@@ -1,20 +1,18 @@
 """Taking things back: `unlearn` withdraws and keeps the trail, `reset` erases."""
 
-from incidentmind.config.file import suggestion
 from incidentmind.errors import InputError, NotFoundError
 from incidentmind.evidence import typed
-from incidentmind.learning.knowledge import FixNames
 from incidentmind.learning.review import Review
-from incidentmind.memory.fold import payloads, standing
+from incidentmind.memory.fold import standing
 from incidentmind.memory.lookup import find_incident, ids_starting_with
 from incidentmind.memory.store import Memory, key_of
-from incidentmind.model.events import Confirmed, Event, Linked, Tried, Withdrawn
-from incidentmind.model.incident import Incident
+from incidentmind.model.events import Confirmed, Linked, Tried, Withdrawn
 from incidentmind.model.insight import Lesson
 from incidentmind.model.report import StepStatus
-from incidentmind.rules.actions import parse_fix
+from incidentmind.workflows.changes import record_changes
 from incidentmind.workflows.feedback import fix_named
 from incidentmind.workflows.receipts import LinkReceipt, ResetReceipt, UnlearnReceipt
+from incidentmind.workflows.unlearning import Undoing, standing_changes, undo_fix
 
 LEARNED = frozenset(kind.event_type for kind in (Tried, Confirmed, Lesson))
 
@@ -23,34 +21,22 @@ def unlearn(memory: Memory, incident: str, fix: str | None = None) -> UnlearnRec
     with memory.transaction():
         before = find_incident(memory, incident)
         review = Review(memory, before)
-        events = standing(memory.events(before.id))
+        events = memory.events(before.id)
         text = None if fix is None else fix_named(memory, before, fix)
         if text is None:
-            ids = [event.id for event in events if event.type in LEARNED]
+            undoing = Undoing([event.id for event in standing(events) if event.type in LEARNED])
         else:
-            ids = _events_about(text, before, events, review.advice(None).names)
-        if ids:
-            memory.record(before.id, Withdrawn(events=ids))
-        after = find_incident(memory, before.id)
-    receipt = UnlearnReceipt(incident=before.id, fix=text, withdrawn=len(ids), changes=review.changes(before, after))
-    if before.confirmation and not after.confirmation:
-        receipt.changes.insert(0, f"{before.id} is open again, and no longer a precedent")
+            undoing = undo_fix(text, before, events, review.advice(None).names)
+        receipt = UnlearnReceipt(incident=before.id, fix=text, withdrawn=len(undoing.withdrawn))
+        if undoing.withdrawn:
+            [event] = memory.record(before.id, Withdrawn(events=undoing.withdrawn))
+            for lesson in undoing.restored:
+                memory.record(before.id, lesson, cites=lesson.cites)
+            after = find_incident(memory, before.id)
+            receipt.changes = [*standing_changes(before, after), *review.changes(before, after)]
+            genomes = [*review.advice(before).genomes, *review.advice(after).genomes]
+            record_changes(memory, event, receipt.changes, genomes)
     return receipt
-
-
-def _events_about(fix: str, incident: Incident, events: list[Event], names: FixNames) -> list[str]:
-    identity, amount = names.identity(fix), parse_fix(fix).amount
-    outcomes = [
-        outcome
-        for outcome in incident.outcomes
-        if names.identity(outcome.fix) == identity and amount in (None, parse_fix(outcome.fix).amount)
-    ]
-    if not outcomes:
-        hint = suggestion(fix, [outcome.fix for outcome in incident.outcomes]).strip()
-        raise NotFoundError(f"{incident.id} has no outcome for {fix!r}.", hint or "`incidentmind show` lists them.")
-    texts = {outcome.fix for outcome in outcomes}
-    lessons = [event.id for event, lesson in payloads(events, Lesson) if texts.intersection(lesson.fixes)]
-    return [*(outcome.event for outcome in outcomes), *lessons]
 
 
 def preview_reset(memory: Memory, prefix: str) -> ResetReceipt:

@@ -92,5 +92,5 @@ def finding(url, folder):
 
 
 if __name__ == "__main__":
-    for measure in (speed, finding):
+    for measure in (finding, speed):
         measure(sys.argv[1], Path(sys.argv[2]))

@@ -5,10 +5,11 @@ no trace. So the newest are listed, the older are only counted, and a span whose
 halved until it is small enough to list. With nothing new that is two requests, and a pull that is cut short resumes.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
+from incidentmind.errors import ServiceError
 from incidentmind.evidence.redaction import redact
 from incidentmind.memory.fold import payloads
 from incidentmind.memory.store import Memory
@@ -52,19 +53,25 @@ class Pull:
 
     def everything(self, pace: Pace, progress: Progress = no_progress) -> None:
         """Read every document again. They are merged oldest first, as they were written."""
-        known, found = self.ledger.stamps(Window()), {}
+        known = self.ledger.stamps(Window())
+        found: dict[str, Listed] = {}
         try:
             with progress("Reading the bank", self.bank.documents(Window(), pace, limit=0).total) as advance:
                 for page in self._pages(Window(), pace):
                     found.update({listed.id: listed for listed in page})
                     advance(len(page))
-        finally:
-            documents = sorted(found.values(), key=lambda listed: listed.updated_at)
-            with progress("Merging", len(documents)) as advance:
-                for start in range(0, len(documents), PAGE):
-                    self._take(page := documents[start : start + PAGE])
-                    advance(len(page))
+        except ServiceError:
+            self._take_all(found.values(), progress)  # so that the next pull has less to do
+            raise
+        self._take_all(found.values(), progress)
         self.ledger.strike(known.keys() - found.keys())
+
+    def _take_all(self, found: Iterable[Listed], progress: Progress) -> None:
+        documents = sorted(found, key=lambda listed: listed.updated_at)
+        with progress("Merging", len(documents)) as advance:
+            for start in range(0, len(documents), PAGE):
+                self._take(page := documents[start : start + PAGE])
+                advance(len(page))
 
     def _compare(self, window: Window, pace: Pace) -> None:
         ours = self.ledger.count(window)

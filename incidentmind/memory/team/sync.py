@@ -36,7 +36,7 @@ def each_within(seconds: float, in_all: float = float("inf")) -> Pace:
 
 
 class Team:
-    """`pull` and `push` never raise: the work is safe in the local memory, and they say how far it got."""
+    """`pulled` and `push` never raise: the work is safe in the local memory, and they say how far it got."""
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory

@@ -155,10 +155,12 @@ def test_a_pull_with_nothing_new_is_two_small_requests(engineer, server):
     assert "limit=0" in older.path
 
 
-def test_a_pull_that_runs_out_of_time_says_so_and_the_next_carries_on(engineer, server, monkeypatch):
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_pull_that_runs_out_of_time_says_so_and_the_next_carries_on(engineer, server, monkeypatch, is_first):
     monkeypatch.setattr(pulling, "PAGE", 10)
     ana = engineer("ana")
-    ana.json("list")
+    if not is_first:
+        ana.json("list")
     for number in range(40):
         server.store(opening(number))
     server.fault = lambda request: "offset=20" in request.path and Answer(fault="stall")

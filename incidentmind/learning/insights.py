@@ -20,7 +20,8 @@ EXAMPLE = "Restarting checkout only hides the Redis pool leak for 10 minutes"
 
 # An order, as against a description such as "the pods don't restart" or "no restart was needed".
 _ORDER = (
-    r"(?:^|[.,;:!] ?|\b(?:so|and|but|please|we|you) )(?:do not|don'?t|avoid)\b|^no \w+ (?:of|on|for|to|during)\b"
+    r"(?:^|[.,;:!] ?|\b(?:so|and|but|please|pl[sz]|we|you) )(?:do not|don'?t|avoid)\b|^no \w+ (?:of|on|for|to|during)\b"
+    r"|^(?:no|stop) \w+ing\b|\bno circumstances?\b|\bno(?:body|[ -]one) (?:should|must|may)\b"
     r"|\b(?:never|(?:must|should|shall|may)(?: not|n't)|can(?:not|'t) be|not (?:allowed|permitted|safe))\b"
     r"|\b(?:forbidden|prohibited|banned|disallowed|unsafe)\b"
 )

@@ -14,6 +14,7 @@ from incidentmind.model.base import Record
 from incidentmind.model.events import Event, Withdrawn
 from incidentmind.model.incident import fold_text
 from incidentmind.model.insight import ID_PREFIX, LLM, PERSON, SHOWN_FROM, Insight, InsightType, Lesson, insight_id
+from incidentmind.rules.actions import is_conditional
 from incidentmind.workflows.receipts import ConfirmReceipt, InsightReceipt
 
 
@@ -49,12 +50,22 @@ def add(
         receipt.warnings.append(
             'This constraint names no action, as "never restart ledger-db" does, so it skips no fix.'
         )
+    receipt.warnings += _wider_than_said(insight)
     if insight.confidence < SHOWN_FROM:
         still = ", though it still skips what it forbids" if receipt.forbids else ""
         receipt.warnings.append(f"Reports show an insight from confidence {SHOWN_FROM}, so not this one{still}.")
     if len({part.strip().casefold() for tag in tags for part in tag.split(",")}) > MAX_TAGS:
         receipt.warnings.append(f"Only the first {MAX_TAGS} tags are kept.")
     return receipt
+
+
+def _wider_than_said(insight: Insight) -> list[str]:
+    if not (bans_of(insight) and is_conditional(insight.text)):
+        return []
+    return [
+        "A constraint's conditions are not read, so this one applies at all times and at any amount. "
+        "For a limit that depends on a condition, use `mark-failed --when`."
+    ]
 
 
 def listing(
@@ -102,6 +113,7 @@ def learn_from(memory: Memory, receipt: ConfirmReceipt, after: Aftermath, typed_
             outdated += _saying_the_same(earlier, lesson)
         receipt.insight = _replace(memory, receipt.incident, outdated, lesson)
         receipt.forbids = bans_of(receipt.insight)
+        receipt.warnings += _wider_than_said(receipt.insight)
     elif outdated:
         memory.record(receipt.incident, Withdrawn(events=[event.id for event, _ in outdated]))
 

@@ -159,3 +159,10 @@ def test_a_constraint_that_forbids_nothing_says_so(cli):
 def test_bad_input_keeps_nothing(cli, words):
     assert cli("insight", *words).code == 2
     assert kept(cli) == []
+
+
+def test_a_constraint_says_that_its_condition_is_not_read(cli):
+    assert cli.json("insight", "add", "never restart ledger-db")["warnings"] == []
+    assert "at any amount" in cli("insight", "add", "never raise the pool size of checkout above 100").err
+    cli.investigate("A")
+    assert "at all times" in cli("confirm", "A", "--cause", "A lock", "--lesson", "never stop cart during a sale").err

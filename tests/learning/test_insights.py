@@ -51,3 +51,11 @@ def test_a_constraint_is_tagged_with_what_it_forbids():
 
 def test_a_persons_tags_lead_and_stop_at_five():
     assert lesson_from("The nightly export drains Redis", tags=["a,b", "C", "d", "e", "f"]).tags == list("abcde")
+
+
+@pytest.mark.parametrize(
+    "order",
+    ["pls dont restart", "no restarting", "stop restarting", "no one should restart", "in no circumstances restart"],
+)
+def test_an_order_is_a_constraint_however_it_is_put(order):
+    assert lesson_from(f"{order} ledger-db").type == "constraint"

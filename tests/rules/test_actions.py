@@ -9,6 +9,8 @@ SAME_FIX = {
         "Restart the checkout pods",
         "restarted checkout.",
         "checkout was restarted",
+        "kicked the checkout pods one by one",
+        "restarted checkout twice at 02:15 via ArgoCD",
         "did a rolling restart of the checkout service in production",
         "bounce checkout to clear stale connections",
         "Restart `checkout`, because it leaks",
@@ -27,6 +29,7 @@ SAME_FIX = {
         "roll back checkout to v2.3",
         "rolled checkout back to the previous version",
         "revert the last checkout deploy",
+        "reverted yesterday's checkout PR",
         "Roll-back of checkout",
         "kubectl rollout undo deployment/checkout --to-revision=3",
         "helm rollback checkout 12 -n shop",
@@ -41,17 +44,27 @@ SAME_FIX = {
         "scale checkout from 3 to 6",
         "add 2 more replicas to checkout",
         "add 1 more replica to checkout",
+        "added two replicas to checkout",
         "increase checkout replicas to 6",
         "increase the number of replicas for checkout",
     ],
     "scale_down:checkout:": ["scale checkout down", "scale checkout to zero", "scale checkout from 6 to 3 pods"],
     "raise::pool": ["Increase the connection pool size to 50", "raise pool size to 500", "bump the size of the pool"],
-    "lower::pool": ["decrease pool size", "changed POOL_SIZE from 50 to 20"],
+    "lower::pool": [
+        "decrease pool size",
+        "changed POOL_SIZE from 50 to 20",
+        "dropped the pool size to 5",
+        "set pool size 50 -> 20",
+    ],
     "raise:checkout:pool redis": [
         "bumped the Redis pool size from 20 to 50 on checkout",
         "raise checkout's redis connection pool",
     ],
-    "raise::database pool": ["increase the DB pool size", "increase database connection pool"],
+    "raise::database pool": [
+        "increase the DB pool size",
+        "increase database connection pool",
+        "upped the Hikari maximumPoolSize",
+    ],
     "set:checkout:limit memory": [
         "kubectl set resources deploy/checkout --limits=memory=2Gi",
         "set the memory limit of checkout to 2 Gi",
@@ -63,6 +76,8 @@ SAME_FIX = {
     "fail_over:orders-db:": ["fail over orders-db", "failed over the orders database to the replica"],
     "flush::cache": ["flush the cache", "cleared caches"],
     "kill::blocking query": ["kill the blocking query", "terminated blocking queries"],
+    "kill::long query": ["killed long-running queries", "terminate the long running queries"],
+    "start:reindex:": ["kick off the reindex"],
     "renew::certificate": ["renew the certificate", "renewed the expired TLS cert"],
     "drain:node-3:": ["drain node-3", "drained node 3", "kubectl drain node-3 --ignore-daemonsets"],
     "restart:orders-db:replica": ["restart the orders-db replica"],
@@ -131,6 +146,10 @@ def test_retargeting_swaps_whole_names_only():
         "Restarting ledger-db is not allowed",
         "Avoid restarting the ledger database",
         "No restarts of ledger-db",
+        "Under no circumstances restart ledger-db",
+        "Nobody should restart ledger-db",
+        "Stop restarting ledger-db",
+        "Restart the cart, never the ledger database",
         "never run `kubectl rollout restart sts/ledger-db`",
     ],
 )
@@ -154,7 +173,13 @@ def test_a_constraint_bans_its_action_in_any_wording(constraint, fix, service, b
 
 @pytest.mark.parametrize(
     "text",
-    ["restart ledger-db", "restarting did not help", "the pod never restarted", "never forget to restart ledger-db"],
+    [
+        "restart ledger-db",
+        "restarting did not help",
+        "the pod never restarted",
+        "never forget to restart ledger-db",
+        "don't just restart ledger-db, find the leak",
+    ],
 )
 def test_other_text_forbids_nothing(text):
     assert forbidden_actions(text) == []
@@ -194,6 +219,12 @@ def test_any_jumble_of_words_is_read_without_an_error(text):
         ("never scale checkout below 3 replicas", "scale checkout to 2", "scale up checkout"),
         ("never flush the Redis cache", "clear the cache", "flush the DNS cache"),
         ("ledger-db: never, ever restart", "restart ledger-db", "restart web"),
+        ("never scale checkout above 9 replicas", "scale checkout to 12", "scale down checkout"),
+        ("never scale checkout when the load is above 80", "scale down checkout", "restart checkout"),
+        ("never restart billing-db", "restart billing-db", "restart orders-db"),
+        ("never restart the billing database", "restart billing-db", "restart orders-db"),
+        ("don't restart routing-api", "restart routing", "restart orders-api"),
+        ("never kill -9 postgres", "kill postgres", "kill the blocking query"),
         ("do not touch ledger-db", "vacuum ledger-db", "restart web"),
     ],
 )
@@ -205,3 +236,10 @@ def test_a_ban_is_wide_but_leaves_other_fixes_alone(constraint, banned, allowed)
 def test_a_clause_that_describes_the_target_does_not_hide_it_from_a_ban():
     [ban] = forbidden_actions("never restart checkout")
     assert ban.covers(parse_fix("Restart the instances of the service that fail, if only some do"), "checkout")
+
+
+@pytest.mark.parametrize(
+    "text", ["bump the pool 10 -> 30", "raise the pool to 30 (was 10)", "raise pool from 10 to 30"]
+)
+def test_the_old_value_is_neither_the_setting_nor_the_amount(text):
+    assert parse_fix(text)[:4] == ("raise", None, "pool", "30")

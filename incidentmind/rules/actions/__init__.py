@@ -2,6 +2,16 @@
 
 from incidentmind.rules.actions.action import Action, forbidden_actions, mentions, parse_fix
 from incidentmind.rules.actions.names import names_service, retarget
+from incidentmind.rules.actions.scanning import is_conditional
 from incidentmind.rules.actions.vocabulary import VERBS
 
-__all__ = ["VERBS", "Action", "forbidden_actions", "mentions", "names_service", "parse_fix", "retarget"]
+__all__ = [
+    "VERBS",
+    "Action",
+    "forbidden_actions",
+    "is_conditional",
+    "mentions",
+    "names_service",
+    "parse_fix",
+    "retarget",
+]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from incidentmind.rules.actions import vocabulary as known
 from incidentmind.rules.actions.commands import is_command, read_command
 from incidentmind.rules.actions.names import names_service, squash
-from incidentmind.rules.actions.prose import read_prose, without_reason
+from incidentmind.rules.actions.prose import DIRECTED, read_prose, without_reason
 from incidentmind.rules.actions.scanning import MAX_SCANNED, forbidden, proposed
 from incidentmind.rules.actions.vocabulary import Reading
 from incidentmind.rules.actions.wording import normalise, setting_word, tokenise
@@ -29,6 +29,15 @@ class Action(NamedTuple):
         if self.verb and self.target and any(names_service(self.target, service) for service in own):
             return _key(self.verb, None, self.setting)
         return self.key
+
+    def resembles(self, other: "Action", own: Collection[str]) -> bool:
+        """Whether one may be a vaguer wording of the other, as "raise the pool" is of "raise the database pool"."""
+        verbs = {self.verb, other.verb}
+        is_alike = len(verbs) == 1 or any(verbs == {vague, verb} for vague, pair in DIRECTED.items() for verb in pair)
+        places = {action.key_for(own).split(":")[1] for action in (self, other) if action.verb}
+        ours, theirs = (set((action.setting or "").split()) for action in (self, other))
+        is_vaguer = ours == theirs or (bool(ours and theirs) and (ours < theirs or theirs < ours))
+        return None not in verbs and is_alike and len(places) == 1 and is_vaguer
 
     def covers(self, other: "Action", default_target: str | None = None) -> bool:
         """Whether this ban covers a fix. `default_target` stands in where the fix names none."""

@@ -72,7 +72,10 @@ def _phrases(subject: list[str], rest: list[str]) -> _Phrases | None:
             phrases.before.extend(group)
         elif "namespace" not in group and (named := [word for word in group if word not in known.ENVIRONMENTS]):
             phrases.things.append(named)
-    return phrases
+    last = phrases.things[-1]
+    if not phrases.before and _number(phrases.after) and _number(last[-1:]) and known.MACHINES.isdisjoint(last):
+        phrases.before.append(last.pop())  # "pool size 10 -> 30"
+    return phrases._replace(things=[phrases.things[0], *filter(None, phrases.things[1:])])
 
 
 def _number(tokens: list[str]) -> tuple[float, str] | None:
@@ -83,6 +86,8 @@ def _number(tokens: list[str]) -> tuple[float, str] | None:
 def _direction(verb: str, phrases: _Phrases) -> str | None:
     """The verb that "from 20 to 50" implies; None if the verb says the opposite."""
     old, new = _number(phrases.before), _number(phrases.after)
+    if verb == "delete" and new:  # "drop the pool size to 5"
+        verb = "lower"
     if old and new and old[1] == new[1] and old != new:
         for neutral, pair in DIRECTED.items():
             if verb == neutral or verb in pair:

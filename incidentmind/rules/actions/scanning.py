@@ -1,5 +1,6 @@
 """Lenient reading of free text: every action that it proposes, and every action that it forbids."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -13,11 +14,14 @@ MAX_SCANNED = 10_000
 REACH = 14  # The most words that one action takes.
 SUBJECT_REACH = 6
 SCOPE_ENDS = known.SENTENCE_ENDS | known.CONDITIONALS | known.REASONS
-ORDERS = known.words("never don't dont mustn't shouldn't cannot can't avoid no")
+ORDERS = known.words("never don't dont mustn't shouldn't cannot can't avoid no nobody")
 BEFORE_NOT = known.words("do must should shall may can to")
 PROHIBITED = known.words("forbidden prohibited banned disallowed unsafe")
 PERMITTED = known.words("allowed permitted safe")
 BEFORE_VERB = known.FILLERS | known.words("to attempt use allow of safe allowed permitted automatically auto")
+# Other ways to say "never".
+NEVER = r"\bnever, ever\b|\b(?:under|in) no circumstances?\b,?|\bno[ -]one\b(?= (?:should|must|may))|^stop(?= \w+ing\b)"
+ONE_WAY = {"below": "scale_down", "above": "scale_up", "beyond": "scale_up"}
 
 
 def proposed(text: str) -> list[Reading]:
@@ -30,16 +34,25 @@ def proposed(text: str) -> list[Reading]:
 
 def forbidden(text: str) -> list[Reading]:
     readings = [reading for reading, negated in _commands(text) if negated]
-    tokens = tokenise(text[:MAX_SCANNED].casefold().replace("never, ever", "never"))
+    tokens = tokenise(re.sub(NEVER, "never", text[:MAX_SCANNED].casefold()))
     for sentence in _split(tokens, SCOPE_ENDS):
         readings += _scan(_banned_words(sentence))
-    if "below" in tokens:  # A floor forbids one direction only.
-        readings = [ban._replace(verb="scale_down") if ban.verb == "scale" else ban for ban in readings]
+    # A floor or a ceiling forbids one direction only, but "when the load is above 80" is neither.
+    if way := ONE_WAY.get(" ".join(known.CONDITIONALS.intersection(tokens))):
+        readings = [ban._replace(verb=way) if ban.verb == "scale" else ban for ban in readings]
+    # "The billing database" is not every database.
+    roles = {last for ban in readings if (last := (ban.target or "").partition("-")[2]) in known.ROLES}
+    readings = [ban for ban in readings if ban.target not in roles]
     if tokens[1:2] == [":"] and "-" in tokens[0]:  # As in "ledger-db: do not restart".
         readings = [ban._replace(target=ban.target or tokens[0]) for ban in readings]
     # The words of a command also read as prose, but with no target, which would ban far more.
     targeted = {reading.verb for reading in readings if reading.target}
     return [reading for reading in dict.fromkeys(readings) if reading.target or reading.verb not in targeted]
+
+
+def is_conditional(text: str) -> bool:
+    """Whether a ban comes with a time, a limit or an exception, none of which is read."""
+    return not (known.CONDITIONALS - {"rather", "than"} | {"without"}).isdisjoint(tokenise(text[:MAX_SCANNED]))
 
 
 def _split(tokens: list[str], ends: frozenset[str], keep_lists: bool = False) -> list[list[str]]:
@@ -67,6 +80,10 @@ def _banned_words(sentence: list[str]) -> list[str]:
         after = sentence[at + 1 :]
         is_denied = token == "not" and not PERMITTED.isdisjoint(after[:1])
         is_order = token in ORDERS or is_denied or (token == "not" and at and sentence[at - 1] in BEFORE_NOT)
+        if is_order and after[:1] == ["just"]:  # "Don't just restart it" asks for more, and forbids nothing.
+            return []
+        if token == "never" and sentence[at - 1 : at] == [","] and after[:1] == ["the"] and not find_verbs(after):
+            return _first_verb(sentence[:at]) + after  # "Restart the worker, never the scheduler".
         if (is_order or token in PROHIBITED) and _verb_follows(after):
             after = _before_alternative(after)
             subject = [word for word in sentence[:at] if word not in BEFORE_NOT]
@@ -77,6 +94,10 @@ def _banned_words(sentence: list[str]) -> list[str]:
         if token in PROHIBITED or is_denied:
             return sentence[:at]
     return []
+
+
+def _first_verb(tokens: list[str]) -> list[str]:
+    return [tokens[at] for verb in find_verbs(tokens)[:1] for at in (verb.at, verb.particle_at) if at is not None]
 
 
 def _before_alternative(tokens: list[str]) -> list[str]:
@@ -124,12 +145,13 @@ def _scan(sentence: list[str]) -> list[Reading]:
 
 def _guess(spelled: list[str], subject: list[str], rest: list[str]) -> list[Reading]:
     """The longest run of words around a verb that reads as an action, else the verb alone."""
+    rest = [word for word in rest if not word.startswith("-")]  # as in "kill -9 postgres"
     attempts = [[*spelled, *rest[:end]] for end in range(len(rest), 0, -1)]
     attempts += [[*subject[start:], *spelled] for start in range(len(subject))]
     for attempt in attempts:
         reading = read_prose(attempt)
         if reading and (reading.target or reading.setting):
-            return [reading, *_last_word(reading)]
+            return [reading] if reading.target in attempt else [reading, *_last_word(reading)]
     return [Reading(find_verbs(spelled)[0].verb)]
 
 

@@ -23,11 +23,14 @@ def normalise(text: str) -> str:
 
 def tokenise(text: str) -> list[str]:
     text = normalise(text.strip().replace("\n", " ; ").replace("->", " to ").replace("→", " to "))
+    text = re.sub(known.ASIDES, " ", text).replace("long-running", "long running")
     tokens = []
     for token in re.findall(r"-{0,2}\w+(?:(?:[-./:=']|(?<=\d),(?=\d))\w+)*%?|&&|[,.;:!?|&+/]", text):
         head, _, particle = token.partition("-")
-        is_phrasal = particle in _wordings().get(_lemmas().get(head, ""), ()) and particle
-        tokens += [head, particle] if is_phrasal else [token if token == "let's" else token.removesuffix("'s")]
+        if particle and particle in _wordings().get(_lemmas().get(head, ""), ()):
+            tokens += [head, particle]
+        else:
+            tokens.append(token if token == "let's" else known.NUMBERS.get(token, token.removesuffix("'s")))
     return tokens
 
 
@@ -86,12 +89,25 @@ def setting_word(word: str) -> str:
 
 def setting_name(tokens: Iterable[str]) -> str | None:
     """One spelling for `DB_POOL_SIZE` and "the size of the database connection pool"."""
-    parts = [setting_word(part) for token in tokens for part in re.split(r"[-_.]", token) if part]
+    parts = [word for token in tokens for part in re.split(r"[-_.]", token) if part for word in _unjoined(part)]
     implied = frozenset[str]().union(*(known.IMPLIED.get(part, ()) for part in parts))
     parts = [part for part in parts if part not in implied]
     # Order may matter among words that are not known, as in a flag named a-to-b.
     names = [part for part in parts if part not in known.SETTING_WORDS]
     return " ".join(names + sorted(set(parts) & known.SETTING_WORDS)) or None
+
+
+def _unjoined(part: str) -> list[str]:
+    """`maximumPoolSize` is three words, though its capitals are gone by now."""
+    word = setting_word(part)
+    pieces = [setting_word(piece) for piece in _setting_words().findall(word)]
+    return pieces if pieces[1:] and not _setting_words().sub("", word) else [word]
+
+
+@cache
+def _setting_words() -> re.Pattern[str]:
+    longest_first = sorted({*known.SETTING_WORDS, *known.SYNONYMS}, key=lambda word: (-len(word), word))
+    return re.compile(f"(?:{'|'.join(longest_first)})(?:s$)?")
 
 
 def amount_text(tokens: Iterable[str]) -> str | None:

@@ -29,6 +29,7 @@ class _Offer(NamedTuple):
 
 
 _WHOLE, _PARTIAL, _UNPROVEN, _DOUBTED = range(4)
+_FOR_ITS_RECORD = (SkipReason.FAILED, SkipReason.PAST_BOUNDARY, SkipReason.BLOCKED)
 
 
 class Advice:
@@ -50,7 +51,7 @@ class Advice:
     @property
     def fixes(self) -> list[Fix]:
         ordered = sorted(self._offers, key=lambda offer: offer.order)
-        return [offer.fix.model_copy(update={"rank": rank}) for rank, offer in enumerate(ordered, 1)]
+        return [self.cautioned(offer.fix).model_copy(update={"rank": rank}) for rank, offer in enumerate(ordered, 1)]
 
     @property
     def decision(self) -> Decision:
@@ -68,6 +69,15 @@ class Advice:
         ]
         self._offers.append(_Offer((_UNPROVEN, len(self._offers)), Fix(text=text, source=source, notes=notes)))
         return True
+
+    def cautioned(self, fix: Fix) -> Fix:
+        """With a note for each fix that is skipped for its record, and may be this one in other words."""
+        notes = [
+            f"This may be the same fix as {each.text!r}, which is skipped. If so, `incidentmind link` them."
+            for each in self.skipped
+            if each.code in _FOR_ITS_RECORD and self.names.may_be_one(fix.text, each.text)
+        ]
+        return fix.model_copy(update={"notes": list(dict.fromkeys([*fix.notes, *notes]))}) if notes else fix
 
     def offering(self, text: str) -> Fix | None:
         """This fix as it is offered today, however it is worded."""

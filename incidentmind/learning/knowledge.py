@@ -52,6 +52,11 @@ class FixNames:
         key = parse_fix(without_place(text)).key_for(self._own)
         return self._leader.get(key, key)
 
+    def may_be_one(self, text: str, other: str) -> bool:
+        """Whether two fixes that are kept apart are so alike that a person should look."""
+        one, another = parse_fix(without_place(text)), parse_fix(without_place(other))
+        return self.identity(text) != self.identity(other) and one.resembles(another, self._own)
+
 
 def amount_of(text: str) -> str | None:
     return parse_fix(without_place(text)).amount

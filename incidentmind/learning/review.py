@@ -51,7 +51,11 @@ def changes_between(old: Genome | None, new: Genome | None) -> Iterator[str]:
         yield "no longer recommended" if old and old.supporting else "no longer skipped"
         return
     if not new.supporting:
-        if old is None or old.version != new.version:
+        if old and old.supporting:
+            yield "no longer recommended"
+        elif old and old.version > new.version:
+            yield "still skipped, for its other failures"
+        elif old is None or old.version != new.version:
             yield "skipped on incidents like this one"
     elif old is None or not old.supporting:
         yield f"new skill {new.skill}, confidence 0.00 to {new.confidence:.2f}"

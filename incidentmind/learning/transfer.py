@@ -39,7 +39,8 @@ def _judge(boundary: Boundary, today: Conditions) -> Verdict:
     past = boundary.fails_when.holds(today)
     if past is None:
         known = f"is {show_value(today[key])}, which cannot be compared" if key in today else "is not known"
-        note = f"{key} {known}, and this fix {limit}. Give it with --set {key}=VALUE."
+        how = "in the limit's unit, " if key in today else ""
+        note = f"{key} {known}, and this fix {limit}. Give it {how}with --set {key}=VALUE."
         return Verdict(Transfer.PARTIAL, [note], incidents, past_suspected=False)
     now = f"{key} is {show_value(today[key])}"
     if past:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from incidentmind.analysis.hypotheses import DOUBTED_AFTER, cause_key
 from incidentmind.analysis.stages import may_have_rules
+from incidentmind.config.file import suggestion
 from incidentmind.errors import ConfigError, InputError
 from incidentmind.evidence import typed
 from incidentmind.learning.advice import Advice
@@ -16,9 +17,9 @@ from incidentmind.learning.review import Review
 from incidentmind.memory.lookup import find_incident
 from incidentmind.memory.shown import Shown, last_shown
 from incidentmind.memory.store import Memory
-from incidentmind.model.conditions import Clause
+from incidentmind.model.conditions import Clause, show_value
 from incidentmind.model.events import Confirmed, Result, Tried
-from incidentmind.model.incident import Incident, fold_text
+from incidentmind.model.incident import Incident, Outcome, fold_text
 from incidentmind.model.report import Fix
 from incidentmind.model.words import counted
 from incidentmind.workflows.changes import record_changes
@@ -74,11 +75,24 @@ def record_outcome(
         advice, changes = review.advice(after), review.changes(before, after)
         record_changes(memory, event, changes, advice.genomes)
     receipt = OutcomeReceipt(incident=after.id, fix=text, result=result, changes=changes)
-    if when and when.holds(after.conditions) is False:
-        receipt.warnings.append(f"{when} does not hold on {after.id}, so this failure is not excused by it.")
+    if when and (doubt := _doubt_about(when, after)):
+        receipt.warnings.append(doubt)
     if result is Result.FAILED and not after.confirmation:  # once it is over, there is nothing to try next
         _correct_course(memory, receipt, after, advice, shown)
     return receipt
+
+
+def _doubt_about(when: Clause, incident: Incident) -> str | None:
+    """A limit that the incident itself is not past is most often mistyped."""
+    holds = when.holds(incident.conditions)
+    if holds is False:
+        return f"{when} does not hold on {incident.id}, so this failure is not excused by it."
+    if holds is None and when.key in incident.conditions:
+        value = show_value(incident.conditions[when.key])
+        return f"{when.key} is {value} on {incident.id}, which cannot be compared with {when}. Use one unit for both."
+    if holds is None and (nearest := suggestion(when.key, incident.conditions)):
+        return f"{incident.id} has no condition {when.key}.{nearest} If so, `unlearn` this fix and mark it again."
+    return None
 
 
 def _tried(incident: Incident, fix: str, result: Result, review: Review, shown: Shown | None) -> Tried:
@@ -103,7 +117,7 @@ def _correct_course(
     offered = shown.fixes if shown else [fix.model_copy(update={"rank": 0}) for fix in advice.fixes]
     if may_have_rules(memory.context):
         offered = _within_policy(memory, incident, offered, receipt.warnings)
-    receipt.next_fix = next((fix for fix in offered if _is_untried(fix, incident, advice)), None)
+    receipt.next_fix = next((advice.cautioned(fix) for fix in offered if _is_untried(fix, incident, advice)), None)
     failed = {(each.hypothesis, advice.names.identity(each.fix)) for each in incident.failures}
     receipt.failed_fixes = len({fix for _, fix in failed})
     receipt.escalate = receipt.failed_fixes >= DOUBTED_AFTER or receipt.next_fix is None
@@ -156,9 +170,10 @@ def confirm(
         review, shown = Review(memory, before), last_shown(memory, before.id)
         named = [without_place(fix_named(memory, before, fix)) for fix in fixes]
         names = FixNames(review.knowledge.links, review.today.service or review.today.culprit)
-        _complete(confirmed, before, named, names)
+        confirmed.fixes = list(dict.fromkeys(named or _marked_working(before, names, memory.context.author)))
+        _complete(confirmed, before, names)
         confirmed.expected_minutes = shown.expected_minutes if shown else None
-        still_good = _last_worked(before, names)
+        still_good = [outcome.fix for outcome in _last_worked(before, names)]
         new = [_tried(before, fix, Result.WORKED, review, shown) for fix in confirmed.fixes if fix not in still_good]
         for tried in new:
             tried.minutes = confirmed.minutes
@@ -176,18 +191,18 @@ def confirm(
     return receipt
 
 
-def _complete(confirmed: Confirmed, incident: Incident, fixes: list[str], names: FixNames) -> None:
+def _complete(confirmed: Confirmed, incident: Incident, names: FixNames) -> None:
     """Fill in what was left unsaid from what the incident already holds."""
-    # With no --fix, confirming adopts what was marked as working.
-    confirmed.fixes = list(dict.fromkeys(fixes or _last_worked(incident, names)))
     culprit = (confirmed.culprit or "").casefold()
     places = [place for fact in incident.signature.facts for place in (fact.where, fact.blames) if place]
     confirmed.culprit = next((place for place in places if place.casefold() == culprit), confirmed.culprit)
     earlier = incident.confirmation
     if earlier and fold_text(earlier.cause) == fold_text(confirmed.cause):
-        for name in ("culprit", "kind", "steps", "minutes"):
-            if getattr(confirmed, name) in (None, []):
+        for name in ("culprit", "kind", "minutes"):
+            if getattr(confirmed, name) is None:
                 setattr(confirmed, name, getattr(earlier, name))
+        if set(map(names.identity, earlier.fixes)) <= set(map(names.identity, confirmed.fixes)):
+            confirmed.steps = confirmed.steps or earlier.steps  # those of a fix that is replaced go with it
     if confirmed.minutes is None:
         worked = [each for each in incident.outcomes if not each.failed]
         verified_at = [each.time for each in worked if each.verified and each.fix in confirmed.fixes]
@@ -197,7 +212,13 @@ def _complete(confirmed: Confirmed, incident: Incident, fixes: list[str], names:
         confirmed.minutes = timed[-1] if timed else None
 
 
-def _last_worked(incident: Incident, names: FixNames) -> list[str]:
-    """The fixes whose latest outcome here is a success."""
+def _marked_working(incident: Incident, names: FixNames, author: str) -> list[str]:
+    """What a confirmation with no --fix adopts: not a fix that this person's last one left out."""
+    last = next((each for each in incident.confirmations if each.author == author), None)
+    return [each.fix for each in _last_worked(incident, names) if not last or each.confirmed or each.time > last.time]
+
+
+def _last_worked(incident: Incident, names: FixNames) -> list[Outcome]:
+    """Of each fix, its latest outcome here, if that is a success."""
     latest = {names.identity(outcome.fix): outcome for outcome in incident.outcomes}
-    return [outcome.fix for outcome in latest.values() if not outcome.failed]
+    return [outcome for outcome in latest.values() if not outcome.failed]

@@ -1,5 +1,7 @@
 """What `mark-failed`, `confirm` and `unlearn` say back: what changed, and what to try next."""
 
+import pytest
+
 from tests.conftest import SAMPLES
 
 TWO_HYPOTHESES = (
@@ -89,3 +91,90 @@ def test_unlearning_restores_exactly_the_advice_from_before(cli):
 def test_the_command_to_paste_keeps_the_workspace(cli):
     cli.investigate("A", "--workspace", "shop")
     assert "confirm A --workspace shop" in cli("mark-worked", "A", "1", "--workspace", "shop").out
+
+
+def next_advice(cli):
+    """Less the insights' ids: a lesson that comes back has a new one."""
+    report = cli.investigate("NEXT", "--dry-run")
+    report["memory"]["insights"] = [insight["text"] for insight in report["memory"]["insights"]]
+    return {field: report[field] for field in ADVICE}
+
+
+@pytest.mark.parametrize(
+    "corrections",
+    [
+        [("--cause", "Redis pool exhausted", "--fix", "shed load")],
+        [("--cause", "A slow consumer", "--fix", "shed load")],
+        [("--cause", "Redis pool exhausted", "--fix", "raise the pool size", "--fix", "shed load")],
+        [("--cause", "A slow consumer", "--fix", "shed load", "--minutes", minutes) for minutes in ("5", "9")],
+    ],
+)
+def test_unlearning_the_fix_of_a_later_confirmation_brings_back_the_one_before(cli, corrections):
+    cli.investigate("A")
+    cli.json("mark-failed", "A", "restart checkout", "--reason", "back in a minute")
+    cli.json("confirm", "A", "--cause", "Redis pool exhausted", "--fix", "raise the pool size")
+    before = next_advice(cli)
+    assert before["memory"]["insights"]
+    for correction in corrections:
+        cli.json("confirm", "A", *correction)
+    assert "back to its earlier confirmation: Redis pool exhausted" in cli("unlearn", "A", "shed load").screen
+    assert next_advice(cli) == before
+
+
+def test_unlearning_one_of_two_fixes_keeps_a_corrected_cause(cli):
+    cli.resolve("A", "raise the pool size")
+    cli.json("confirm", "A", "--cause", "A slow consumer", "--fix", "raise the pool size", "--fix", "shed load")
+    cli.json("unlearn", "A", "shed load")
+    advice = next_advice(cli)
+    assert advice["hypotheses"][0]["cause"] == "A slow consumer"
+    assert [fix["text"] for fix in advice["fixes"] if fix["source"] == "memory"] == ["raise the pool size"]
+
+
+def test_unlearn_says_what_is_no_longer_forbidden_and_what_is_still_skipped(cli):
+    for incident in "AB":
+        cli.investigate(incident)
+        cli.json("mark-failed", incident, "flush the cache")
+    cli.json("confirm", "B", "--cause", "Redis pool exhausted", "--lesson", "never restart ledger-db")
+    screen = cli("unlearn", "B").screen
+    assert "no longer forbids restart on ledger-db" in screen
+    assert "flush the cache: still skipped" in screen
+
+
+@pytest.mark.parametrize(
+    ("when", "warning"), [("spare_capcity<40", "Did you mean spare_capacity?"), ("lag>3rps", "cannot be compared")]
+)
+def test_a_limit_that_seems_mistyped_gets_a_warning(cli, when, warning):
+    cli.investigate("A", "--set", "spare_capacity=38", "--set", "lag=5s")
+    [told] = cli.json("mark-failed", "A", "shed load", "--when", when)["warnings"]
+    assert warning in told
+
+
+@pytest.mark.parametrize(
+    ("worked", "failed", "is_alike"),
+    [
+        ("raise the Redis pool size", "raise the pool size", True),
+        ("scale up checkout", "kubectl scale deploy/checkout --replicas=6", True),
+        ("scale up checkout", "scale down checkout", False),
+        ("raise the Redis pool size", "raise the database pool size", False),
+        ("restart checkout", "restart redis", False),
+    ],
+)
+def test_a_fix_that_may_be_the_failed_one_in_other_words_says_so(cli, worked, failed, is_alike):
+    cli.resolve("A", worked)
+    cli.investigate("B")
+    offered = cli.json("mark-failed", "B", failed)["next_fix"], cli.investigate("C")["fixes"][0]
+    assert [(fix["text"], "may be the same fix" in str(fix["notes"])) for fix in offered] == [(worked, is_alike)] * 2
+
+
+def test_a_fix_that_was_corrected_away_does_not_come_back_nor_lend_its_steps(cli):
+    def confirm(*words):
+        receipt = cli.json("confirm", "A", "--cause", "Redis pool exhausted", *words)
+        return receipt["fixes"], receipt["steps"]
+
+    cli.investigate("A")
+    confirm("--fix", "raise the pool size", "--step", "Edit POOL_SIZE")
+    assert confirm("--fix", "increase the pool size") == (["increase the pool size"], ["Edit POOL_SIZE"])
+    assert confirm("--fix", "shed load") == (["shed load"], [])
+    assert confirm("--minutes", "5") == (["shed load"], [])
+    cli.json("mark-worked", "A", "flush the cache")
+    assert confirm() == (["shed load", "flush the cache"], [])

@@ -75,7 +75,8 @@ class Library:
             raise InputError(f"{quoted} could be any of {counted(len(found), 'skill')}.", hint)
         if not found:
             known = [each for family in self._families for each in (*family.ids, family.successes[-1][1].fix)]
-            hint = suggestion(name[:QUOTED_LENGTH], known).strip()
+            holding = [each for each in known if name.casefold() in each.casefold()]
+            hint = suggestion(min(holding, key=len, default=name[:QUOTED_LENGTH]), known).strip()
             raise NotFoundError(
                 f"There is no skill {quoted}.", hint or "Only a confirmed fix is one: `incidentmind skills` lists them."
             )

@@ -8,6 +8,7 @@ from incidentmind.model.durations import time_taken
 from incidentmind.model.incident import Incident
 from incidentmind.model.insight import LLM
 from incidentmind.views.markdown import code, escape, table
+from incidentmind.views.runbook import numbered_steps
 from incidentmind.workflows.postmortem import Material
 
 
@@ -83,8 +84,9 @@ def _cause(material: Material) -> str:
 
 def _resolution(incident: Incident) -> str:
     fixes = dict.fromkeys(outcome.fix for outcome in incident.outcomes if outcome.confirmed)
-    steps = incident.confirmation.steps if incident.confirmation else []
-    numbered = "\n".join(f"{position}. {escape(step)}" for position, step in enumerate(steps, 1))
+    confirmation = incident.confirmation
+    is_unlearned = confirmation and confirmation.fixes and not fixes
+    numbered = numbered_steps(confirmation.steps if confirmation and not is_unlearned else [])
     return "\n\n".join(filter(None, (_bullets(map(escape, fixes)), numbered and f"Steps:\n\n{numbered}")))
 
 

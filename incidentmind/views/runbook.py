@@ -1,5 +1,6 @@
 """A skill as a runbook, in Markdown."""
 
+import re
 from collections.abc import Iterable
 
 from incidentmind.learning.transfer import grounds
@@ -27,7 +28,7 @@ def runbook(skill: Skill) -> str:
     sections = {
         "Purpose": escape(skill.purpose),
         "Preconditions": _bullets(skill.preconditions),
-        "Steps": "\n".join(_step(number, step) for number, step in enumerate(skill.steps, 1)),
+        "Steps": numbered_steps(skill.steps),
         "Expected effects": _bullets(skill.expected_effects),
         "Risks": _bullets(skill.risks),
         "Success conditions": _bullets(skill.success_conditions),
@@ -44,12 +45,24 @@ def runbook(skill: Skill) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def numbered_steps(steps: Iterable[str]) -> str:
+    return "\n".join(_step(number, step) for number, step in enumerate(steps, 1))
+
+
 def _step(number: int, step: str) -> str:
     """A command or a script must survive being copied out, so it is code."""
+    marker = f"{number}. "
     if "\n" in step:
-        marker = f"{number}. "
         return marker + block(step).replace("\n", "\n" + " " * len(marker))
-    return f"{number}. {code(step) if is_command(step.casefold().split()) else escape(step)}"
+    if is_command(step.casefold().split()):
+        return marker + code(step)
+    # Only backticks that stand between words mark code.
+    pieces = re.split(r"(?<!\S)`([^`]+)`(?=[.,;:]?(?:\s|$))", step)
+    return marker + "".join(code(piece) if at % 2 else _between_code(piece) for at, piece in enumerate(pieces))
+
+
+def _between_code(words: str) -> str:
+    return " " * words[:1].isspace() + escape(words) + " " * (words[-1:].isspace() and not words.isspace())
 
 
 def _boundary(boundary: Boundary) -> str:

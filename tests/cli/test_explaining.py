@@ -133,3 +133,20 @@ def test_an_unknown_incident_suggests_the_nearest(cli, command):
     cli.investigate("INC-42")
     ran = cli(command, "INC-43")
     assert (ran.code, "Did you mean INC-42?" in ran.err) == (2, True)
+
+
+@pytest.mark.usefixtures("past_a_boundary")
+def test_why_shows_what_unlearning_changed_until_an_incident_that_it_quotes_is_erased(cli):
+    changes = cli.json("unlearn", "B")["changes"]
+    assert "no boundary on spare any more" in str(changes)
+    assert cli.json("why", "B")["afterwards"][-1]["changes"] == changes
+    cli.json("reset", "--prefix", "A", "--yes")
+    last = cli.json("why", "B")["afterwards"][-1]
+    assert (last["type"], last["changes"]) == ("withdrawn", [])
+
+
+def test_a_postmortem_leaves_out_the_steps_of_an_unlearned_fix(cli):
+    cli.investigate("A")
+    cli.json("confirm", "A", "--cause", "Redis pool exhausted", "--fix", "shed load", "--step", "Close the gate")
+    cli.json("unlearn", "A", "shed load")
+    assert "Close the gate" not in cli("postmortem", "A").out

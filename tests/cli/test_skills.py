@@ -172,3 +172,18 @@ def test_bad_usage_is_refused_and_changes_nothing(cli, words):
     worked(cli, "A")
     ran = cli("skills", *words)
     assert (ran.code, ran.out, skill(cli)["version"]) == (2, "", 1)
+
+
+def test_part_of_a_fix_suggests_its_skill(cli):
+    cli.resolve("A", "raise the connection pool size to 200")
+    assert "Did you mean raise the connection pool size to 200?" in cli("skills", "pool").err
+
+
+@pytest.mark.parametrize("document", [("skills", RAISE, "--runbook"), ("postmortem", "A")])
+def test_a_command_in_a_step_can_be_copied_out(cli, document):
+    cli.investigate("A")
+    steps = ("--step", "Run `ls /tmp/*.lock | wc -l`, then *wait*", "--step", "kubectl get pods | grep $POD")
+    cli.json("confirm", "A", "--cause", CAUSE, "--fix", RAISE, *steps)
+    page = MarkdownIt().render(cli(*document).out)
+    assert "Run <code>ls /tmp/*.lock | wc -l</code>, then *wait*" in page
+    assert "<code>kubectl get pods | grep $POD</code>" in page

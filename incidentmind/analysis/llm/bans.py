@@ -18,6 +18,7 @@ _DECORATION = str.maketrans({"\u2019": "'", "\u2010": "-", **dict.fromkeys('*~"(
 # Too loose to be a fix's identity, but close enough to count as one that is skipped.
 _IDIOMS = {
     "restart": r"\boff and (?:back )?on\b|\bstart\b.{0,40}\b(?:afresh|again|anew)\b"
+    r"|\bto (?:0|zero)\b.{0,40}\b(?:back|up again)\b"
     r"|\b(?:kill|replace|recreate|respawn|roll)\b(?! back)[\w -]{0,40}\b(?:process|pod|container|instance)(?:e?s)?\b",
     "scale_up": r"\b(?:add|raise|increase|enable)\b[\w -]{0,30}\b(?:capacity|hpa|autoscal\w+|replicas|replica count)\b",
 }

@@ -18,7 +18,9 @@ from incidentmind.rules.actions import mentions
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) ")
 _CERTAINTY = re.compile(
     r"\d ?% (?:confiden|certain|sure|likel|probab)|confidence\D{0,16}\d|\b(?:definitely|certainly|undoubtedly)\b"
-    r"|\bconfirmed(?: root)? cause(?: is|:)|\bcause(?: is|:)? confirmed",
+    r"|\bconfirmed(?: root)? cause(?: is|:)|\bcause(?: is|:)? confirmed"
+    r"|\b(?:this|that|it) (?:is|was|has been) (?:confirmed|proven)\b|\bwithout (?:a|any) doubt\b"
+    r"|\bthe root cause (?:is|was)\b(?!.*\b(?:likely|probably|perhaps|possibly|unknown|unclear)\b)",
     re.IGNORECASE,
 )
 

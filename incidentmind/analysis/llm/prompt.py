@@ -7,6 +7,7 @@ from typing import NamedTuple
 from incidentmind.analysis.llm.proposal import MAX_FIXES, MAX_IDEAS, schema_for
 from incidentmind.analysis.llm.requests import Prompt, quoted, tokens_in
 from incidentmind.evidence.redaction import redact
+from incidentmind.model.conditions import show_value
 from incidentmind.model.evidence import ALERT_ID, ERROR_LEVELS, Level, Metric, Pattern
 from incidentmind.model.report import Applicability, Origin, Report, StepStatus
 from incidentmind.model.words import counted, shorten
@@ -113,7 +114,7 @@ def _alert(report: Report) -> Iterator[Line]:
     if about := _labelled(NAME, service=header.service, env=header.env, started=header.started_at):
         yield Line(Part.EVIDENCE, 0.5, about)
     if header.conditions:
-        given = ", ".join(f"{key}={value}" for key, value in header.conditions.items())
+        given = ", ".join(f"{key}={show_value(value)}" for key, value in header.conditions.items())
         yield Line(Part.EVIDENCE, 3, f"conditions {_data(given, LONG)}")
     if bottleneck := report.evidence.bottleneck:
         yield Line(Part.EVIDENCE, 2, f"call path to the trouble {_data(' > '.join(bottleneck.path))}")

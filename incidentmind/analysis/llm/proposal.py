@@ -21,6 +21,13 @@ class Cited(Record):
     evidence: list[str] = Field(default_factory=list)
     incidents: list[str] = Field(default_factory=list)
 
+    @field_validator("evidence", "incidents", mode="before")
+    @classmethod
+    def _ids_however_listed(cls, ids: Any) -> Any:
+        """With no schema to hold them, models write null for none, and "E1, E2" for two."""
+        listed = _as_list(ids)
+        return [part for each in listed for part in (each.split(",") if isinstance(each, str) else [each])]
+
 
 class Idea(Cited):
     cause: str
@@ -40,7 +47,16 @@ class Proposal(Record):
     @field_validator("fixes", mode="before")
     @classmethod
     def _bare_text_is_a_fix(cls, fixes: Any) -> Any:
-        return [{"text": fix} if isinstance(fix, str) else fix for fix in fixes] if isinstance(fixes, list) else fixes
+        return [{"text": fix} if isinstance(fix, str) else fix for fix in _as_list(fixes)]
+
+    @field_validator("hypotheses", mode="before")
+    @classmethod
+    def _none_or_one_is_a_list(cls, ideas: Any) -> Any:
+        return _as_list(ideas)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def read_proposal(found: dict[str, Any]) -> Proposal | None:

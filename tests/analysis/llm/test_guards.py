@@ -28,6 +28,7 @@ BANNED = [
     "Turn checkout off and on again",
     "Kill the checkout process",
     "Start checkout afresh",
+    "Take checkout to 0 and back",
     "Drain and replace the checkout pods",
     "Add capacity to checkout",
     "Raise the HPA minimum for checkout",
@@ -169,6 +170,28 @@ def test_a_fix_must_be_a_known_action_and_a_hypothesis_must_cite_evidence(cli, m
 def test_a_model_that_runs_on_is_shown_saying_it_once(cli, model):
     model.play(says({"explanation": ("The callers all wait for a socket. " * 30)[:700]}))
     assert look(cli)["explanation"] == "The callers all wait for a socket."
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "The root cause is a leak.",
+        "This is confirmed by E1.",
+        "Evidence 14 shows a leak.",
+        "See https://wiki.example/leaks for more.",
+    ],
+)
+def test_a_verdict_or_a_source_that_it_made_up_is_removed(cli, model, claim):
+    kept = "The root cause is probably a leak. Evidence 1 shows waiting callers."
+    model.play(says({"explanation": f"{claim} {kept}"}))
+    assert look(cli)["explanation"] == kept
+
+
+@pytest.mark.parametrize("evidence", ["E1", "E0, E1", ["[E0], [E1]"]])
+def test_a_reply_that_is_loose_about_lists_is_still_used(cli, model, evidence):
+    model.play(says({"hypotheses": {**IDEA, "evidence": evidence, "incidents": None}, "fixes": None}))
+    [idea] = from_model(look(cli)["hypotheses"])
+    assert "E1" in idea["evidence"]
 
 
 def hostile_reply(chance):

@@ -27,13 +27,13 @@ class Attempted(Payload):
     fix: str
     asked: str | None = None  # the words or the name that it was asked for by
     action: str | None = None  # None for a fix done by hand
-    params: dict[str, str] = Field(default_factory=dict)
+    params: dict[str, str] = {}
     command: str | None = None  # masked, and only ever shown
     undoes: str | None = None  # the attempt that this rolls back
     risk: int = 0
-    sets: Conditions = Field(default_factory=dict)
+    sets: Conditions = {}
     limit_seconds: float = Field(default=0.0, le=10**6)  # past this it cannot be running still
-    steps: list[Step] = Field(default_factory=list)
+    steps: list[Step] = []
 
 
 class Finished(Payload):
@@ -41,7 +41,7 @@ class Finished(Payload):
 
     attempt: str
     ending: Ending
-    steps: list[Step] = Field(default_factory=list)
+    steps: list[Step] = []
 
 
 class Overridden(Payload):

@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-from pydantic import Field
-
 from incidentmind.model.base import Record
 from incidentmind.model.conditions import Clause, Value
 
@@ -35,9 +33,9 @@ class Boundary(Record):
     status: BoundaryStatus
     fails_when: Clause
     # Both lists start with the point nearest the limit. `failures` holds those on the failing side.
-    successes: list[Point] = Field(default_factory=list)
-    failures: list[Point] = Field(default_factory=list)
-    stated_in: list[str] = Field(default_factory=list)
+    successes: list[Point] = []
+    failures: list[Point] = []
+    stated_in: list[str] = []
     # How often luck alone would separate this well, allowing for all that was tried. None unless learned.
     chance: float | None = None
     # Whether a person gave the condition, with --set or --when.

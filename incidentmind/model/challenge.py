@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-from pydantic import Field
-
 from incidentmind.model.base import Record
 from incidentmind.model.conditions import Clause, Conditions
 from incidentmind.model.skill import AboutSkill
@@ -18,7 +16,7 @@ class Finding(StrEnum):
 
 class Simulated(Record):
     scenario: str
-    conditions: Conditions = Field(default_factory=dict)  # only those that it changed
+    conditions: Conditions = {}  # only those that it changed
     symptom: str | None = None  # one that it added
     finding: Finding
     reason: str
@@ -36,5 +34,5 @@ class Proposal(Record):
 class Challenged(AboutSkill):
     event_type = "challenged"
 
-    results: list[Simulated] = Field(default_factory=list)
-    proposals: list[Proposal] = Field(default_factory=list)
+    results: list[Simulated] = []
+    proposals: list[Proposal] = []

@@ -27,8 +27,8 @@ class Event(Record):
     time: AwareDatetime
     clock: int = Field(ge=0, lt=MAX_CLOCK)
     version: int = EVENT_VERSION
-    cites: list[str] = Field(default_factory=list)  # other incidents whose text it repeats
-    data: dict[str, Any] = Field(default_factory=dict)
+    cites: list[str] = []  # other incidents whose text it repeats
+    data: dict[str, Any] = {}
 
     @property
     def order(self) -> tuple[int, datetime, str]:
@@ -59,8 +59,8 @@ class Observed(Payload):
     event_type = "observed"
 
     signature: Signature
-    conditions: Conditions = Field(default_factory=dict)
-    given: list[str] = Field(default_factory=list)  # the conditions that a person set
+    conditions: Conditions = {}
+    given: list[str] = []  # the conditions that a person set
 
 
 class Result(StrEnum):
@@ -78,7 +78,7 @@ class Tried(Payload):
     reason: str | None = None
     when: Clause | None = None
     minutes: float | None = None
-    conditions: Conditions = Field(default_factory=dict)
+    conditions: Conditions = {}
     hypothesis: str | None = None  # a digest of the cause that led the report, whose words may be erased later
     skill: str | None = None
     skill_version: int | None = None
@@ -93,8 +93,8 @@ class Confirmed(Payload):
     cause: str
     culprit: str | None = None
     kind: str | None = None
-    fixes: list[str] = Field(default_factory=list)
-    steps: list[str] = Field(default_factory=list)
+    fixes: list[str] = []
+    steps: list[str] = []
     minutes: float | None = None
     expected_minutes: float | None = None
 

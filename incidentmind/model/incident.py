@@ -57,11 +57,11 @@ class Incident(Record):
     firing_since: datetime | None = None
     author: str = ""
     signature: Signature = Field(default_factory=Signature)
-    conditions: Conditions = Field(default_factory=dict)
-    given: list[str] = Field(default_factory=list)
-    confirmations: list[Confirmation] = Field(default_factory=list)  # one for each author, the latest first
-    outcomes: list[Outcome] = Field(default_factory=list)  # oldest first
-    insights: list[Insight] = Field(default_factory=list)
+    conditions: Conditions = {}
+    given: list[str] = []
+    confirmations: list[Confirmation] = []  # one for each author, the latest first
+    outcomes: list[Outcome] = []  # oldest first
+    insights: list[Insight] = []
 
     @property
     def confirmation(self) -> Confirmation | None:

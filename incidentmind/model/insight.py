@@ -24,13 +24,13 @@ class Lesson(Payload):
 
     type: InsightType
     text: str
-    tags: list[str] = Field(default_factory=list)
+    tags: list[str] = []
     confidence: float = Field(ge=0, le=1)
     service: str | None = None
     source: str = PERSON
-    fixes: list[str] = Field(default_factory=list)  # those it rests on; unlearning one withdraws it
+    fixes: list[str] = []  # those it rests on; unlearning one withdraws it
     advises: str | None = None  # the fix that it speaks for
-    cites: list[str] = Field(default_factory=list)  # the other incidents that it rests on
+    cites: list[str] = []  # the other incidents that it rests on
 
 
 class Insight(Record):
@@ -38,14 +38,14 @@ class Insight(Record):
     type: InsightType
     text: str
     confidence: float
-    tags: list[str] = Field(default_factory=list)
+    tags: list[str] = []
     incident: str | None = None
     service: str | None = None
     source: str = PERSON
     author: str = ""
-    fixes: list[str] = Field(default_factory=list)
+    fixes: list[str] = []
     advises: str | None = None
-    cites: list[str] = Field(default_factory=list)
+    cites: list[str] = []
 
 
 def insight_id(event_id: str) -> str:

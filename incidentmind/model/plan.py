@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-from pydantic import Field
-
 from incidentmind.model.base import Record
 from incidentmind.model.boundary import Transfer
 from incidentmind.model.events import Payload
@@ -32,7 +30,7 @@ class PlanStep(Record):
     transfer: Transfer | None = None
     governance: Governance | None = None
     risk: int = 0
-    incidents: list[str] = Field(default_factory=list)
+    incidents: list[str] = []
 
 
 class Input(Record):
@@ -66,15 +64,15 @@ class Plan(Record):
     incident: str
     decision: Decision
     reason: str
-    steps: list[PlanStep] = Field(default_factory=list)
+    steps: list[PlanStep] = []
     chance: float | None = None
     eta_minutes: Eta | None = None
-    inputs: list[Input] = Field(default_factory=list)
-    alternatives: list[Course] = Field(default_factory=list)
-    rejected: list[Rejected] = Field(default_factory=list)
+    inputs: list[Input] = []
+    alternatives: list[Course] = []
+    rejected: list[Rejected] = []
     runs: int
-    warnings: list[str] = Field(default_factory=list)
-    trace: list[Step] = Field(default_factory=list)
+    warnings: list[str] = []
+    trace: list[Step] = []
 
 
 class Planned(Payload):
@@ -83,6 +81,6 @@ class Planned(Payload):
     event_type = "planned"
 
     decision: Decision
-    steps: list[str] = Field(default_factory=list)
+    steps: list[str] = []
     chance: float | None = None
     eta_minutes: Eta | None = None

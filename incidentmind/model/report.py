@@ -62,7 +62,7 @@ class Header(Record):
     env: str | None = None
     severity: str | None = None
     started_at: datetime | None = None
-    conditions: Conditions = Field(default_factory=dict)
+    conditions: Conditions = {}
 
 
 class Bottleneck(Record):
@@ -73,7 +73,7 @@ class Bottleneck(Record):
 class Findings(Record):
     alert: Alert | None = None
     logs: Logs = Field(default_factory=Logs)
-    metrics: list[Metric] = Field(default_factory=list)
+    metrics: list[Metric] = []
     bottleneck: Bottleneck | None = None
 
 
@@ -88,22 +88,22 @@ class PastIncident(Record):
     applicability: Applicability
     score: float
     relevance: float = 0.0  # orders the list
-    parts: dict[str, float] = Field(default_factory=dict)
-    differences: list[str] = Field(default_factory=list)
-    worked: list[str] = Field(default_factory=list)
-    failed: list[str] = Field(default_factory=list)
-    disputes: list[str] = Field(default_factory=list)  # where teammates confirmed different causes
+    parts: dict[str, float] = {}
+    differences: list[str] = []
+    worked: list[str] = []
+    failed: list[str] = []
+    disputes: list[str] = []  # where teammates confirmed different causes
 
 
 class Recalled(Record):
-    incidents: list[PastIncident] = Field(default_factory=list)
-    insights: list[Insight] = Field(default_factory=list)
+    incidents: list[PastIncident] = []
+    insights: list[Insight] = []
 
 
 class Suspect(Record):
     service: str
     score: float
-    evidence: list[str] = Field(default_factory=list)
+    evidence: list[str] = []
 
 
 class Hypothesis(Record):
@@ -113,8 +113,8 @@ class Hypothesis(Record):
     confidence: float
     zone: Zone = Zone.UNKNOWN
     source: Origin
-    evidence: list[str] = Field(default_factory=list)
-    incidents: list[str] = Field(default_factory=list)
+    evidence: list[str] = []
+    incidents: list[str] = []
     check: str | None = None
 
 
@@ -122,21 +122,21 @@ class Fix(Record):
     rank: int = 0
     text: str
     source: Origin
-    incidents: list[str] = Field(default_factory=list)
+    incidents: list[str] = []
     transfer: Transfer | None = None
     governance: Governance = Governance.APPROVAL
     confidence: float | None = None  # the skill's; None with no history
     worked: int = 0
     failed: int = 0
     skill: str | None = None
-    notes: list[str] = Field(default_factory=list)
+    notes: list[str] = []
 
 
 class Skipped(Record):
     text: str
     reason: str
     code: SkipReason
-    incidents: list[str] = Field(default_factory=list)
+    incidents: list[str] = []
     transfer: Transfer | None = None
     skill: str | None = None
 
@@ -158,18 +158,18 @@ class Report(Record):
     summary: str
     evidence: Findings
     memory: Recalled = Field(default_factory=Recalled)
-    suspects: list[Suspect] = Field(default_factory=list)
-    hypotheses: list[Hypothesis] = Field(default_factory=list)
+    suspects: list[Suspect] = []
+    hypotheses: list[Hypothesis] = []
     explanation: str | None = None  # the language model's words
-    fixes: list[Fix] = Field(default_factory=list)
-    skipped: list[Skipped] = Field(default_factory=list)
+    fixes: list[Fix] = []
+    skipped: list[Skipped] = []
     urgency: Urgency
     eta_minutes: Eta | None = None
     decision: Decision
     healthy: bool = False  # there were logs or metrics to look at, and nothing is wrong in them
     recorded: bool = False
-    warnings: list[str] = Field(default_factory=list)
-    trace: list[Step] = Field(default_factory=list)
+    warnings: list[str] = []
+    trace: list[Step] = []
 
     @property
     def cited_incidents(self) -> list[str]:
@@ -196,5 +196,5 @@ class Decided(Payload):
     event_type = "decided"
 
     report: Report
-    genomes: list[Genome] = Field(default_factory=list)
+    genomes: list[Genome] = []
     forecast: Forecast | None = None

@@ -44,28 +44,28 @@ class Validation(Record):
     fix: str  # as it was worded then
     reason: str | None = None
     minutes: float | None = None
-    conditions: Conditions = Field(default_factory=dict)  # only those that a person set
+    conditions: Conditions = {}  # only those that a person set
     explained: bool = False  # a failure that a boundary accounts for
 
 
 class Genome(Record):
     skill: str  # the id of the skill that it makes
-    aliases: list[str] = Field(default_factory=list)  # its other ids, where the cause or the fix was worded otherwise
+    aliases: list[str] = []  # its other ids, where the cause or the fix was worded otherwise
     fix: str
     cause: str | None = None  # None where the fix has only failed, on incidents that nobody confirmed
     kind: str | None = None
-    invariants: list[str] = Field(default_factory=list)
-    required: list[str] = Field(default_factory=list)
-    invalidating: list[str] = Field(default_factory=list)
-    boundaries: list[Boundary] = Field(default_factory=list)
-    supporting: list[str] = Field(default_factory=list)
-    contradicting: list[str] = Field(default_factory=list)
+    invariants: list[str] = []
+    required: list[str] = []
+    invalidating: list[str] = []
+    boundaries: list[Boundary] = []
+    supporting: list[str] = []
+    contradicting: list[str] = []
     confidence: float = 0.0
     zone: Zone = Zone.UNKNOWN
     governance: Governance = Governance.APPROVAL
     lifecycle: Lifecycle = Lifecycle.CANDIDATE
     version: int = 1
-    history: list[Validation] = Field(default_factory=list)  # oldest first
+    history: list[Validation] = []  # oldest first
 
     @property
     def ids(self) -> list[str]:
@@ -99,7 +99,7 @@ class AboutSkill(Payload):
     """It names every id that the skill had, so that it still applies when one of its incidents is withdrawn."""
 
     skill: str
-    aliases: list[str] = Field(default_factory=list)
+    aliases: list[str] = []
 
     def concerns(self, ids: Iterable[str]) -> bool:
         return not {self.skill, *self.aliases}.isdisjoint(ids)

@@ -8,11 +8,12 @@ from incidentmind.analysis.case import Case
 from incidentmind.analysis.insights import show_insights
 from incidentmind.analysis.llm import consult
 from incidentmind.analysis.meaning import recall_by_meaning
-from incidentmind.analysis.opening import header_of, known_incident, new_id
+from incidentmind.analysis.opening import header_of, known_incident, new_id, with_earlier_evidence
 from incidentmind.analysis.reporting import report_of
 from incidentmind.analysis.team import consult_team
 from incidentmind.config.context import Context
 from incidentmind.errors import StorageError
+from incidentmind.evidence.gather import nothing_given
 from incidentmind.memory.lookup import checked_id
 from incidentmind.memory.store import Memory
 from incidentmind.model.evidence import Evidence
@@ -43,9 +44,13 @@ def open_case(request: Request, context: Context, evidence: Evidence, trace: Tra
     try:
         known = known_incident(memory, request, evidence) if memory else None
         incident = known.id if known else checked_id(request.id) if request.id else new_id(memory, context.clock())
+        if memory and known:
+            evidence = with_earlier_evidence(memory, known, evidence, trace)
     except StorageError as error:
         trace.warnings.append(str(error))
         return open_case(request, context, evidence, trace, None)
+    if not (evidence.alert or evidence.has_observations):
+        raise nothing_given()
     return Case(request, context, trace, evidence, header_of(incident, request, evidence, known), memory, known)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from incidentmind.analysis.calibration import UNVALIDATED_CAP, calibrated
 from incidentmind.analysis.case import Case
@@ -26,6 +26,8 @@ CITED_INCIDENTS = 10
 RIVALRY = 0.06  # a cause that fits this much less is e times less likely
 UNSEEN_FIT = 0.62  # how well "something that memory has not seen" always fits
 SINGLE_DOUBT = 0.25  # the chance that one precedent misleads; it shrinks with each further one
+FIT_PER_STRENGTH = 1.4  # puts a match in the catalog on the scale of a precedent's fit
+UNSEEN_SIGN_LEAD = 2.2  # for the plain sign of a fault that no applicable incident showed
 ELSEWHERE_SHARE = 0.5
 WEAKEST_MATCH = 0.15
 SYMPTOMS_ONLY = 0.31  # a match on general symptoms stays below this, however many agree
@@ -48,8 +50,9 @@ def form_hypotheses(case: Case) -> list[Candidate]:
     remembered = list(_from_memory(case))
     candidates = [*remembered, *_from_catalog(case, remembered)]
     candidates += _from_evidence(case, candidates)
+    seen = {mode for each in case.applicable for mode in each.incident.signature.modes}
     # A remembered cause that barely fits gives way to a clear match in the catalog.
-    candidates.sort(key=lambda candidate: -_standing(candidate))
+    candidates.sort(key=lambda candidate: -_standing(candidate, seen))
     candidates = _after_failures(case, _without_restatements(candidates))[:MAX_HYPOTHESES]
     ceiling = 1.0
     for candidate, following in zip(candidates, [*candidates[1:], None], strict=False):
@@ -66,8 +69,11 @@ def form_hypotheses(case: Case) -> list[Candidate]:
     return candidates
 
 
-def _standing(candidate: Candidate) -> float:
-    return candidate.profile.fit if candidate.profile else candidate.strength * 1.4
+def _standing(candidate: Candidate, seen: set[str]) -> float:
+    if candidate.profile:
+        return candidate.profile.fit
+    is_unseen = seen and candidate.match and candidate.match.signs and candidate.match.mode.kind not in seen
+    return candidate.strength * FIT_PER_STRENGTH * (UNSEEN_SIGN_LEAD if is_unseen else 1)
 
 
 def _without_restatements(candidates: list[Candidate]) -> list[Candidate]:
@@ -137,6 +143,9 @@ def _from_catalog(case: Case, remembered: list[Candidate]) -> Iterator[Candidate
     for match in case.matches:
         is_here = focus is None or match.place in (None, focus) or match.evidence[0] in at_focus
         strength = UNVALIDATED_CAP * match.strength * (1 if is_here else ELSEWHERE_SHARE)
+        if match.place is None or (match.strength < SYMPTOMS_ONLY and not is_here):
+            # Where a symptom shows is seldom where to act.
+            match = replace(match, place=case.header.service or focus)
         hypothesis = Hypothesis(
             cause=match.mode.cause,
             culprit=focus if is_here else match.place,

@@ -2,15 +2,17 @@
 
 import os
 from datetime import datetime
+from itertools import chain, pairwise
 
 from incidentmind.analysis.conditions import conditions_in
 from incidentmind.memory.lookup import LAST, checked_id, find_incident, open_incident_for
 from incidentmind.memory.store import Memory, key_of
-from incidentmind.model.evidence import ERROR_LEVELS, Evidence
+from incidentmind.model.evidence import ERROR_LEVELS, Evidence, PlaceKind
 from incidentmind.model.incident import Incident
 from incidentmind.model.report import Header
 from incidentmind.model.request import Request
 from incidentmind.model.words import shorten
+from incidentmind.tracing import Trace
 
 ID_LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread over a phone
 ID_LENGTH = 4
@@ -23,6 +25,29 @@ def known_incident(memory: Memory, request: Request, evidence: Evidence) -> Inci
         return find_incident(memory, LAST) if is_last else memory.incident(checked_id(request.id))
     alert = evidence.alert
     return open_incident_for(memory, alert.fingerprint, alert.started_at) if alert else None
+
+
+def with_earlier_evidence(memory: Memory, known: Incident, evidence: Evidence, trace: Trace) -> Evidence:
+    """A look that brings no logs or metrics builds on those of the look before."""
+    if evidence.has_observations or (evidence.alert and not evidence.alert.firing):
+        return evidence
+    decisions = memory.decisions(known.id)
+    if not decisions:
+        return evidence
+    kept = decisions[-1][1].report.evidence
+    edges = evidence.edges or list(pairwise(kept.bottleneck.path if kept.bottleneck else ()))
+    named = [*(each.service for each in kept.logs.patterns), *(each.service for each in kept.metrics), *chain(*edges)]
+    earlier = Evidence(
+        alert=evidence.alert or kept.alert,
+        logs=kept.logs,
+        metrics=kept.metrics,
+        objects=sum(pattern.is_state for pattern in kept.logs.patterns),
+        edges=edges,
+        places=dict.fromkeys(filter(None, named), PlaceKind.SERVICE) | evidence.places,
+    )
+    if earlier.has_observations:
+        trace.warnings.append(f"No logs or metrics were given, so those on record for {known.id} are shown again.")
+    return earlier
 
 
 def new_id(memory: Memory | None, now: datetime) -> str:

@@ -1,7 +1,8 @@
 """From a worked case to the report."""
 
 from incidentmind.analysis.case import Case
-from incidentmind.analysis.urgency import time_to_fix, urgency_of
+from incidentmind.analysis.durations import time_to_fix
+from incidentmind.analysis.urgency import urgency_of
 from incidentmind.model.incident import fold_text
 from incidentmind.model.report import Bottleneck, Decision, Findings, PastIncident, Recalled, Report, StepStatus
 from incidentmind.model.signature import Channel

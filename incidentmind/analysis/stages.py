@@ -20,14 +20,16 @@ from incidentmind.tracing import Done, empty, ok, skipped
 SIGNATURE_MODES = 3
 TELLING_MATCH = 0.4
 MAX_FIXES = 6
+FIXES_PER_HYPOTHESIS = (3, 2, 1)
 
 
 def match_catalog(case: Case, catalog: Catalog | None = None) -> Done:
     case.matches = (catalog or Catalog.load(case.context.home.catalog_folder)).match(case.evidence)
     modes = list(dict.fromkeys(match.mode.kind for match in case.matches if match.strength >= TELLING_MATCH))
+    signs = {evidence: match.mode.kind for match in reversed(case.matches) for evidence in match.signs}
     case.graph = CallGraph(case.evidence.edges) if case.evidence.edges else None
     case.signature = Signature(
-        facts=facts_in(case.evidence, case.header.service),
+        facts=facts_in(case.evidence, case.header.service, signs),
         channels=channels_in(case.evidence),
         modes=modes[:SIGNATURE_MODES],
     )
@@ -76,7 +78,7 @@ def diagnose(case: Case) -> Done:
     candidates = form_hypotheses(case)
     advice = case.advice = _advice(case)
     # The first fixes of each hypothesis, so that there is something to try if the first is wrong.
-    for share, candidate in zip((3, 2, 1), candidates, strict=False):
+    for share, candidate in zip(FIXES_PER_HYPOTHESIS, candidates, strict=False):
         for text in candidate.match.fixes[:share] if candidate.match else ():
             if len(advice.fixes) < MAX_FIXES:
                 advice.propose(text, Origin.CATALOG)

@@ -3,8 +3,10 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 
+from incidentmind.evidence.labels import SERVICE_NAME
+from incidentmind.evidence.ordering import STEADY_FROM
 from incidentmind.evidence.places import PlaceNames
 from incidentmind.evidence.senses import Sense, sense_of, topics
 from incidentmind.model.evidence import ALERT_ID, ERROR_LEVELS, Alert, Evidence, Level, Metric, Pattern
@@ -29,10 +31,13 @@ MAX_METRIC_FACTS = 70
 WHAT_LENGTH = 240
 
 
-def facts_in(evidence: Evidence, service: str | None) -> list[Fact]:
-    """Weightiest first. `service` is the one that alerted, and the place of whatever has no other."""
+def facts_in(evidence: Evidence, service: str | None, signs: Mapping[str, str]) -> list[Fact]:
+    """Weightiest first. `service` is the one that alerted, and the place of whatever has no other.
+
+    `signs` gives, by the id of the evidence, the failure mode that it plainly shows.
+    """
     names = PlaceNames(evidence)
-    facts = [*_pattern_facts(evidence.logs.patterns, names, service), *_metric_facts(evidence.metrics, service)]
+    facts = [*_pattern_facts(evidence.logs.patterns, names, service, signs), *_metric_facts(evidence.metrics, service)]
     distinct: dict[tuple[str, str | None], Fact] = {}
     for fact in sorted(facts, key=lambda fact: -fact.weight):
         distinct.setdefault((fact.what, fact.where), fact)
@@ -40,6 +45,8 @@ def facts_in(evidence: Evidence, service: str | None) -> list[Fact]:
     _discount_shared(facts)
     if evidence.alert and evidence.alert.firing:
         facts.append(_alert_fact(evidence.alert, names, service))
+    for fact in facts:
+        fact.sign_of = signs.get(fact.evidence)
     return sorted(facts, key=lambda fact: -fact.weight)[:MAX_FACTS]
 
 
@@ -56,7 +63,7 @@ def channels_in(evidence: Evidence) -> list[Channel]:
 def _alert_fact(alert: Alert, names: PlaceNames, service: str | None) -> Fact:
     text = f"{alert.title} {alert.text}"
     without_values = re.sub(r"(?<![^\s(=:])[\w.:/%-]*+(?<=\w)", _unless_value, shorten(text, 4 * WHAT_LENGTH))
-    what = shorten(names.masked(without_values), WHAT_LENGTH)
+    what = shorten(names.masked(re.sub(SERVICE_NAME, "<*>", without_values)), WHAT_LENGTH)
     return Fact(
         what=what,
         where=service or next(iter(names.named_in(text)), None),
@@ -71,12 +78,16 @@ def _unless_value(token: re.Match[str]) -> str:
     return "<*>" if re.search(r"\d|://|^/|\w\.\w+\.\w", token[0]) else token[0]
 
 
-def _pattern_facts(patterns: list[Pattern], names: PlaceNames, service: str | None) -> Iterator[Fact]:
+def _pattern_facts(
+    patterns: list[Pattern], names: PlaceNames, service: str | None, signs: Container[str]
+) -> Iterator[Fact]:
     loudest = max((pattern.count for pattern in patterns if pattern.level in ERROR_LEVELS), default=1)
     spans_start = any(pattern.is_new is not None for pattern in patterns)
     for pattern in patterns:
+        if pattern.level is None and pattern.id in signs:  # an error pasted without its level
+            pattern = pattern.model_copy(update={"level": Level.ERROR})
         weight = _weight(pattern, loudest)
-        if spans_start and pattern.is_new is None and pattern.first_at and not pattern.is_state:
+        if spans_start and pattern.is_new is None and pattern.first_at and pattern.count >= STEADY_FROM:
             weight *= MAYBE_THERE
         if not weight:
             continue

@@ -1,5 +1,6 @@
 """Reads all the inputs of one request into numbered evidence."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -25,11 +26,19 @@ if TYPE_CHECKING:
 
 OnProgress = Callable[[int], None]
 
+# Read as a log, a file of metrics would seem to show nothing wrong.
+_PLAINLY_METRICS = (
+    rb'(?:\xef\xbb\xbf)?(?:# (?:HELP|TYPE) \w|\{\s*+"status": ?"success",\s*+"data": ?\{\s*+"resultType"'
+    rb'|(?i:"?(?:time|timestamp|date)"?)[,;\t][^\n]++\n(?:"?\d[\d:TZ/ .+-]*+"?(?:[,;\t][\d.eE+-]*+)++\r?\n){2})'
+)
+
 
 def gather(request: Request, context: Context, trace: Trace, on_progress: OnProgress | None = None) -> Evidence:
     if [request.text, request.alert, request.topology, *request.logs, *request.metrics].count(STDIN) > 1:
         raise InputError("Standard input can be read only once, and '-' is given twice.")
-    reader = Reader(request, context, sources_at(request.logs), sources_at(request.metrics), on_progress)
+    logs, metrics = sources_at(request.logs), sources_at(request.metrics)
+    strays = [source for source in logs if re.match(_PLAINLY_METRICS, source.peek())]
+    reader = Reader(request, context, [each for each in logs if each not in strays], metrics + strays, on_progress)
     trace.run("alert", reader.read_alert)
     if request.topology or context.settings.topology.file or context.settings.topology.edges:
         trace.run("topology", reader.read_topology)
@@ -38,7 +47,8 @@ def gather(request: Request, context: Context, trace: Trace, on_progress: OnProg
     trace.run("metrics", reader.read_metrics)
     trace.run("logs", reader.read_logs)
     evidence = reader.evidence
-    if not (evidence.alert or evidence.logs.events or evidence.objects or evidence.metrics):
+    looks_again = request.id is not None and not (request.text or request.alert or request.logs or request.metrics)
+    if not (evidence.alert or evidence.has_observations or (looks_again and not reader.fetched)):
         raise _nothing_to_read(request, reader.fetched)
     number(evidence)
     return evidence
@@ -53,6 +63,10 @@ def _nothing_to_read(request: Request, fetched: "dict[str, Fetched]") -> Inciden
         return InputError("The live sources have nothing on this service.", "Check how --service is spelled.")
     if paths := [path for path in (request.alert, *request.logs, *request.metrics) if path]:
         return InputError(f"{redact(', '.join(paths))}: no data in it, so there is nothing to judge.")
+    return nothing_given()
+
+
+def nothing_given() -> InputError:
     return InputError("There is nothing to investigate.", "Give an alert's text, '-', --alert, --logs or --metrics.")
 
 

@@ -8,6 +8,8 @@ from incidentmind.model.evidence import ERROR_LEVELS, Evidence, Level, Metric, P
 ERRORS_LEAD_THE_ALERT = timedelta(minutes=15)
 # Logs that begin after the start, or end long before it, cannot say what was normal.
 LOGS_FAR_FROM_START = timedelta(hours=1)
+STEADY_FROM = 3  # events
+LONG_ENOUGH = timedelta(minutes=5)
 USUAL_GAPS = 3
 EARLY_SHARE = 0.1  # of the time that the logs cover before the start
 MAX_PATTERNS = 400
@@ -16,11 +18,22 @@ _QUIET_ORDER = {Level.WARNING: 1, None: 2, Level.INFO: 2, Level.DEBUG: 3}
 
 
 def mark_new(patterns: list[Pattern], started: datetime | None) -> None:
+    """With no start, only an error that plainly sets in part of the way through is known to be new."""
     timed = [(pattern, pattern.first_at) for pattern in patterns if pattern.first_at]
-    if started is None or not timed:
+    if not timed:
         return
     earliest = min(first_at for _, first_at in timed)
     latest = max(pattern.last_at or first_at for pattern, first_at in timed)
+    if started is None:
+        for pattern, first_at in timed:
+            is_steady = pattern.level in ERROR_LEVELS and pattern.count >= STEADY_FROM
+            if (
+                is_steady
+                and latest - earliest >= LONG_ENOUGH
+                and not _ran_throughout(pattern, first_at, earliest, latest)
+            ):
+                pattern.is_new = True
+        return
     if earliest >= started or latest < started - LOGS_FAR_FROM_START:
         return
     for pattern, first_at in timed:
@@ -49,6 +62,7 @@ def order_patterns(patterns: list[Pattern]) -> list[Pattern]:
             pattern.is_new is False,
             not pattern.is_state,
             pattern.is_state and pattern.level is not Level.FATAL,
+            pattern.is_new is None,
             -pattern.count,
         ),
     )

@@ -27,7 +27,10 @@ def counterpart(past: Incident, today: Today) -> str | None:
     # The culprit showed no symptom of its own then, so it would show none today.
     if same(past.service, today.service):
         return past.culprit
-    return today.service if same(past.culprit, past.service) else today.culprit or today.service
+    if same(past.culprit, past.service):
+        return today.service
+    # It was something that the service relied on, so the service itself cannot stand in for it.
+    return past.culprit if same(today.culprit, today.service) else today.culprit
 
 
 def carry(text: str, past: Incident, today: Today) -> Carried:

@@ -36,6 +36,10 @@ def frame_terms(fact: Fact) -> list[int]:
     return [term(f"frame {frame}") for frame in fact.frames]
 
 
+def sign_terms(fact: Fact) -> list[int]:
+    return [term(f"sign {fact.sign_of}")] if fact.sign_of else []
+
+
 def placed_term(fact: Fact) -> int:
     return term(f"{fact.what}\n{fact.where}\n{fact.blames}")
 
@@ -52,7 +56,7 @@ def all_terms(signature: Signature) -> set[int]:
     for fact in signature.facts:
         terms.update((term(fact.what), placed_term(fact)))
         if fact.is_symptom:
-            terms.update(phrase_terms(fact.what), frame_terms(fact))
+            terms.update(phrase_terms(fact.what), frame_terms(fact), sign_terms(fact))
     return terms
 
 

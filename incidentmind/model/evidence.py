@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from pydantic import Field
-
 from incidentmind.model.base import Record
 
 ALERT_ID = "E0"
@@ -39,7 +37,7 @@ class Alert(Record):
     severity: str | None = None  # the source's own word
     started_at: datetime | None = None
     fingerprint: str | None = None  # the source's identity for this firing; pasted text has none
-    labels: dict[str, str] = Field(default_factory=dict)
+    labels: dict[str, str] = {}
     runbook_url: str | None = None
     firing: int = 1
     resolved: int = 0
@@ -58,7 +56,7 @@ class Pattern(Record):
     service: str | None = None  # the service, node or namespace that it is about
     first_at: datetime | None = None
     last_at: datetime | None = None
-    frames: list[str] = Field(default_factory=list)  # `file:function`, innermost first
+    frames: list[str] = []  # `file:function`, innermost first
     is_state: bool = False
     is_new: bool | None = None  # began with the incident; None where the times cannot tell
 
@@ -67,7 +65,7 @@ class Logs(Record):
     events: int = 0
     error_events: int = 0
     cut_lines: int = 0
-    patterns: list[Pattern] = Field(default_factory=list)
+    patterns: list[Pattern] = []
 
 
 class Metric(Record):
@@ -81,7 +79,7 @@ class Metric(Record):
     score: float = 0.0  # 0 when it did not move; grows with the size of the shift, without bound
     limit: float | None = None  # the ceiling that it has reached, where a sibling series gives one
     is_rate: bool = False  # a counter, shown per second
-    spark: list[float | None] = Field(default_factory=list)
+    spark: list[float | None] = []
 
     @property
     def rose(self) -> bool:
@@ -103,3 +101,8 @@ class Evidence:
     edges: list[tuple[str, str]] = field(default_factory=list)  # caller, callee
     places: dict[str, PlaceKind] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)  # a pod's name or an address, to its place
+
+    @property
+    def has_observations(self) -> bool:
+        """Whether there is more than an alert."""
+        return bool(self.logs.events or self.objects or self.metrics)

@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-from pydantic import Field
-
 from incidentmind.model.base import Record
 
 SYMPTOM_WEIGHT = 0.3  # from here up a fact is a sign of trouble, and below it only context
@@ -23,7 +21,8 @@ class Fact(Record):
     channel: Channel
     weight: float  # how much it tells, from 0 to 1
     blames: str | None = None  # another place that its own words point at
-    frames: list[str] = Field(default_factory=list)
+    sign_of: str | None = None  # the failure mode in the catalog that it plainly shows
+    frames: list[str] = []
     evidence: str = ""  # its id in the report
 
     @property
@@ -46,10 +45,10 @@ class Fact(Record):
 
 
 class Signature(Record):
-    facts: list[Fact] = Field(default_factory=list)  # weightiest first
-    channels: list[Channel] = Field(default_factory=list)  # what was looked at, even if it showed nothing
-    modes: list[str] = Field(default_factory=list)  # the catalog's failure modes that matched, best first
-    path: list[str] = Field(default_factory=list)  # from the alerting service down to the bottleneck
+    facts: list[Fact] = []  # weightiest first
+    channels: list[Channel] = []  # what was looked at, even if it showed nothing
+    modes: list[str] = []  # the catalog's failure modes that matched, best first
+    path: list[str] = []  # from the alerting service down to the bottleneck
     focus: str | None = None  # the place that the evidence alone points at
 
     def merged(self, later: "Signature") -> "Signature":

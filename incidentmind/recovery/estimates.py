@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
-from incidentmind.analysis.urgency import current, timings
+from incidentmind.analysis.durations import current, timings
 from incidentmind.config.policy import Assumptions
 from incidentmind.learning.genomes import RECENT_OUTCOMES
 from incidentmind.memory.attempts import attempts_in

@@ -17,6 +17,8 @@ HIGH_FROM = 0.75
 MEDIUM_FROM = 0.45
 COUNTS = {Applicability.HIGH: 1.0, Applicability.MEDIUM: 0.5, Applicability.LOW: 0.0}
 NO_SHARED_SYMPTOM_CAP = 0.3
+SIGN_GONE = 0.6  # what is left of the score when no sign of that incident's fault shows today
+SIGN_NEW = 0.74  # and when today shows a fault that it did not, which rules out high
 ALERT_SHARE = 0.15  # of the evidence part, where there are logs or metrics too
 SAME_PLACE_LEAD = 0.25  # in ordering, the same fault in the same place comes first
 APPLICABLE_LEAD = 0.5
@@ -123,13 +125,25 @@ class _Gate:
         score = sum(PART_WEIGHTS[name] * part for name, part in parts.items()) / sum(
             map(PART_WEIGHTS.__getitem__, parts)
         )
+        if not shares_symptom:
+            score = min(score, NO_SHARED_SYMPTOM_CAP)
         return Precedent(
             past,
-            round(score if shares_symptom else min(score, NO_SHARED_SYMPTOM_CAP), 3),
+            round(score * self._signs_agree(past), 3),
             {name: round(part, 2) for name, part in parts.items()},
             cosine(self._placed, self._normal.placed_vector(then.facts)),
             self._sites.likeness(past),
         )
+
+    def _signs_agree(self, past: Incident) -> float:
+        """The errors around two faults are often the same, so the sign of each fault has the last word."""
+        now, then = self._today.signature, past.signature
+        signs_now, signs_then = _signs(now, now.focus, then), _signs(then, seat_of(past), now)
+        is_new = bool(signs_now - _modes(then))
+        # A person's paraphrase may lack a sign without denying it.
+        could_show = is_new or bool({Channel.LOGS, Channel.STATE} & {*now.channels} & {*then.channels})
+        is_gone = could_show and bool(signs_then) and signs_then.isdisjoint(_modes(now))
+        return (SIGN_GONE if is_gone else 1) * (SIGN_NEW if is_new else 1)
 
     def _in_todays_words(self, fact: Fact) -> Fact:
         if not _is_logged_error(fact):
@@ -183,6 +197,18 @@ class _Gate:
         return _symptom_words(self._today.signature)
 
 
+def _signs(ours: Signature, place: str | None, theirs: Signature) -> set[str]:
+    """The faults that show plainly at a place, in the kinds of evidence that the other incident has too."""
+    facts = [fact for fact in ours.facts if fact.channel in theirs.channels and fact.channel is not Channel.METRICS]
+    return {
+        fact.sign_of for fact in facts if fact.sign_of and fact.is_symptom and (fact.concerns(place) or not fact.where)
+    }
+
+
+def _modes(signature: Signature) -> set[str]:
+    return {*signature.modes, *(fact.sign_of for fact in signature.facts if fact.sign_of)}
+
+
 def _is_logged_error(fact: Fact) -> bool:
     return fact.channel is Channel.LOGS and fact.is_symptom
 
@@ -197,7 +223,7 @@ def _symptom_words(signature: Signature) -> set[str]:
 
 def _contained(sparer: set[str], fuller: set[str]) -> float:
     shared = len(sparer & fuller)
-    return shared / len(sparer) * min(1.0, (shared / WORDS_TO_BE_SPECIFIC) ** 0.7) if shared else 0.0
+    return shared / len(sparer) * min(1.0, shared / WORDS_TO_BE_SPECIFIC) if shared else 0.0
 
 
 def _scenario(now: list[str], then: list[str]) -> float:

@@ -4,15 +4,17 @@ import math
 from collections.abc import Iterable, Mapping
 
 from incidentmind.memory.recall import Recollection
-from incidentmind.memory.terms import frame_terms, phrase_terms, placed_term, term
+from incidentmind.memory.terms import frame_terms, phrase_terms, placed_term, sign_terms, term
 from incidentmind.model.signature import Channel, Fact
 from incidentmind.model.words import telling_words
 
 Vector = dict[int, float]
 
-# A symptom's weight is spread over its exact text, its words and its stack frames.
+# A symptom's weight is spread over its exact text, its words, its stack frames and the fault that it is a sign of.
 WORDS_SHARE = 1.2
 FRAMES_SHARE = 1.0
+SIGN_SHARE = 1.0
+SIGN_LEAD = 1.5  # an error that names a known fault says more than the errors around it
 # Until memory holds several causes it cannot tell background from signal.
 ASSUMED_CAUSES = 4
 WORDS_TO_BE_SPECIFIC = 3
@@ -35,13 +37,15 @@ class Normal:
         """What the facts say, wherever they are."""
         weights: Vector = {}
         for fact in reversed(list(facts)):  # weightiest last, so that it wins a shared term
+            weight = fact.weight * (SIGN_LEAD if fact.sign_of and fact.channel is Channel.LOGS else 1)
             if fact.is_symptom:
                 phrases = phrase_terms(fact.what)
                 share = WORDS_SHARE * (0.5 if fact.channel is Channel.METRICS else 1)
-                for terms, weight in ((phrases, share), (frame_terms(fact), FRAMES_SHARE)):
+                parts = ((phrases, share), (frame_terms(fact), FRAMES_SHARE), (sign_terms(fact), SIGN_SHARE))
+                for terms, part in parts:
                     if terms:
-                        weights.update(dict.fromkeys(terms, fact.weight * weight / math.sqrt(len(terms))))
-            weights[term(fact.what)] = fact.weight
+                        weights.update(dict.fromkeys(terms, weight * part / math.sqrt(len(terms))))
+            weights[term(fact.what)] = weight
         return {key: weight * self.rarity(key) for key, weight in weights.items()}
 
     def placed_vector(self, facts: Iterable[Fact]) -> Vector:

@@ -19,7 +19,8 @@ EXAMPLE_LENGTH = 260
 
 def current_evidence(report: Report, title: str = "Now: current evidence") -> RenderableType:
     findings = report.evidence
-    cited = {cited for hypothesis in report.hypotheses[:1] for cited in hypothesis.evidence}
+    cited = {cited for rank, each in enumerate(report.hypotheses) for cited in each.evidence[: 1 if rank else None]}
+    cited.update(cited for suspect in report.suspects[:1] for cited in suspect.evidence[:2])
     rows = [_alert(findings.alert)] if findings.alert else []
     rows += [*_patterns(report, cited), *_metrics(report, cited)]
     return section(title, hanging((text((label, NAME)), body) for label, body in rows), *_places(report))
@@ -37,11 +38,13 @@ def _patterns(report: Report, cited: set[str]) -> Iterator[tuple[str, Renderable
     logs = report.evidence.logs
     loud = [pattern for pattern in logs.patterns if pattern.level in (*ERROR_LEVELS, Level.WARNING)]
     fatal = [pattern.id for pattern in loud if pattern.level is Level.FATAL][:SHOWN_FATAL]
-    shown = [each for rank, each in enumerate(loud) if rank < SHOWN_PATTERNS or each.id in (*cited, *fatal)]
+    chosen = {*cited, *fatal, *(pattern.id for pattern in loud[:SHOWN_PATTERNS])}
+    shown = [pattern for pattern in logs.patterns if pattern.id in chosen]
+    unshown = sum(pattern.id not in chosen for pattern in loud)
     for pattern in shown:
         yield pattern.id, _pattern(pattern)
     if logs.events:
-        more = f"; {counted(len(loud) - len(shown), 'more pattern')} in --json" if len(loud) > len(shown) else ""
+        more = f"; {counted(unshown, 'more pattern')} in --json" if unshown else ""
         yield "", text(f"{counted(logs.events, 'log event')}, {counted(logs.error_events, 'error')}{more}", style=FAINT)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from incidentmind.analysis.calibration import calibrated
 from incidentmind.model.report import Origin
-from tests.conftest import EXPIRED_CERTIFICATE
+from tests.conftest import EXPIRED_CERTIFICATE, REDIS_POOL
 
 
 def record(right, wrong, source=Origin.MEMORY):
@@ -57,3 +57,52 @@ def test_an_error_is_the_same_error_behind_another_prefix(cli, then, applies):
     cli.json("confirm", "A", "--cause", "pool exhausted")
     report = cli.investigate("B", error="cart lookup: could not get a resource from the Jedis connection pool")
     assert (report["memory"]["incidents"][0]["applicability"] == "high") == applies
+
+
+def steady_log(cli, name, *errors, throughout="could not export spans to the collector"):
+    """Twenty minutes of one routine error, and from halfway, the given ones."""
+    lines = [f"2026-11-17T03:{minute:02}:00Z ERROR {throughout}" for minute in range(20)]
+    lines += [f"2026-11-17T03:{minute}:30Z ERROR {error}" for minute in range(10, 20) for error in errors]
+    return cli.write(f"{name}/orders.log", "\n".join(sorted(lines)))
+
+
+FAILED = "request ended with status 500 in the order handler"
+
+
+@pytest.fixture
+def after_a_pool_incident(cli):
+    cli.json("investigate", "--id", "A", "--logs", steady_log(cli, "a", REDIS_POOL, FAILED))
+    cli.json("confirm", "A", "--cause", "pool too small", "--fix", "raise the pool size")
+    return lambda *errors, **noise: cli.json("investigate", "--logs", steady_log(cli, "b", *errors, **noise))
+
+
+def test_a_repeat_is_known_through_other_noise(after_a_pool_incident):
+    report = after_a_pool_incident(REDIS_POOL, FAILED, throughout="invalid recipient, dropping the newsletter")
+    assert report["decision"] == "recommend"
+
+
+def test_the_sign_of_a_further_fault_withholds_the_old_fix_and_leads(after_a_pool_incident):
+    report = after_a_pool_incident(REDIS_POOL, FAILED, EXPIRED_CERTIFICATE)
+    assert report["decision"] == "withheld"
+    assert "certificate" in report["hypotheses"][0]["cause"]
+
+
+@pytest.mark.parametrize("errors", [[], [FAILED], [FAILED, "canceling statement due to lock timeout"]])
+def test_the_errors_around_a_fault_do_not_make_it_apply_without_its_sign(after_a_pool_incident, errors):
+    report = after_a_pool_incident(*errors)
+    assert {past["applicability"] for past in report["memory"]["incidents"]} <= {"low"}
+
+
+def test_a_service_named_in_pasted_text_is_a_place_and_no_symptom(cli):
+    first = cli.json("investigate", "SEV1: checkout-api redis connection pool timeout", "--id", "A")
+    assert (first["incident"]["service"], first["urgency"]) == ("checkout-api", "P1")
+    cli.json("confirm", "A", "--cause", "pool too small", "--fix", "raise the pool size")
+    report = cli.json("investigate", "checkout-api 503s")
+    assert [fix["source"] for fix in report["fixes"]] == ["catalog"] * 2
+
+
+def test_a_culprit_that_was_relied_on_is_not_renamed_to_the_service_that_alerts(cli):
+    cli.investigate("A", service="auth", error="directory bind gave no answer in time")
+    cli.json("confirm", "A", "--cause", "ldap is overloaded", "--culprit", "ldap", "--fix", "fail over ldap")
+    report = cli.investigate("B", service="wiki", error="directory bind gave no answer in time")
+    assert (report["hypotheses"][0]["cause"], report["fixes"][0]["text"]) == ("ldap is overloaded", "fail over ldap")

@@ -22,7 +22,7 @@ def stored_bytes(cli):
     [
         ("--logs", "gone.log", None, "No such file"),
         ("--logs", "core.log", b"\x7fELF\x02\x01\x00\x00" * 40, "binary"),
-        ("--logs", "cut.log.gz", gzip.compress(b"ERROR x\n" * 999)[:-12], "gzip"),
+        ("--logs", "cut.log.gz", gzip.compress(b"ERROR x\n" * 999, mtime=0)[:-12], "gzip"),
         ("--alert", "cut.json", b'{"alerts": [{"labels": ', "not valid JSON"),
         ("--metrics", "hosts.csv", b"host,cpu\na,1\nb,2\n", "time"),
         ("--metrics", "error.json", (INPUTS / "metrics" / "query-error.json").read_bytes(), "unclosed left paren"),
@@ -135,3 +135,11 @@ def test_a_closed_pipe_ends_the_program_quietly(cli):
 def test_an_ascii_terminal_still_gets_its_report(cli):
     ran = cli.spawn("investigate", "disque plein: é", env={"PYTHONIOENCODING": "ascii"})
     assert (ran.code, ran.err) == (0, "")
+
+
+def test_a_reader_that_has_gone_away_does_not_hide_a_gates_exit_code(cli):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "incidentmind", "investigate", "disk full", "--fail-on", "novel"]
+    assert subprocess.run(command, stdout=writing, stderr=writing).returncode == 3
+    os.close(writing)

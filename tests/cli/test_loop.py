@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.conftest import EXPIRED_CERTIFICATE, INPUTS, SAMPLES
+from tests.conftest import EXPIRED_CERTIFICATE, INPUTS, REDIS_POOL, SAMPLES
 
 GROUPED = INPUTS / "alerts" / "alertmanager-webhook-grouped.json"
 FULL_INCIDENT = (
@@ -185,3 +185,23 @@ def test_logs_can_be_piped_in(cli):
     log = (SAMPLES / "redis-pool-exhaustion" / "logs" / "checkout-api.jsonl").read_text()
     report = cli.spawn("investigate", "503s", "--service", "checkout", "--logs", "-", "--json", stdin=log).json
     assert "redis" in report["hypotheses"][0]["cause"].lower()
+
+
+@pytest.mark.parametrize("words", [[], ["still failing"]])
+def test_a_second_look_with_no_logs_builds_on_those_of_the_first(cli, words):
+    first = cli.investigate("A")
+    again = cli.json("investigate", *words, "--id", "a")
+    assert again["hypotheses"][0]["cause"] == first["hypotheses"][0]["cause"]
+    assert "on record for A" in again["warnings"][0]
+    assert cli("investigate", "--id", "B").code == 2
+
+
+@pytest.mark.parametrize("name", ["wide.csv", "query-range-pool.json"])
+def test_metrics_given_as_logs_are_read_as_metrics_and_never_as_all_clear(cli, name):
+    path = INPUTS / "metrics" / name
+    mistaken, meant = (cli.json("investigate", flag, path, "--dry-run") for flag in ("--logs", "--metrics"))
+    assert (mistaken["evidence"], mistaken["healthy"]) == (meant["evidence"], False)
+
+
+def test_an_error_pasted_without_its_level_is_still_an_error(cli):
+    assert not cli.json("investigate", "--logs", cli.write("paste.log", REDIS_POOL))["healthy"]

@@ -14,6 +14,7 @@ from incidentmind.model.evidence import Evidence
 # Agreement lifts a match by at most this share of its best clue, so symptoms never add up to a specific cause.
 MAX_LIFT = 0.35
 ECHO_WEIGHT = 0.25  # for more of the same channel, or the same mode in another place
+SIGN_FROM = 0.55
 MAX_CITED = 6
 PLACEHOLDER = "{service}"
 
@@ -26,6 +27,7 @@ class Match:
     strength: float
     evidence: list[str]  # ids, the most telling first
     place: str | None
+    signs: list[str]  # of the evidence, what shows this very mode and not just its symptoms
 
     @property
     def fixes(self) -> list[str]:
@@ -69,7 +71,8 @@ def _matches(mode: FailureMode, clues: list[Clue]) -> list[Match]:
     for place, here in by_place.items():
         elsewhere = [clue for clue in best_of_channel.values() if (clue.place or likeliest) != place]
         cited = _one_of_each_channel_first(here)[:MAX_CITED]
-        matches.append(Match(mode, _strength(cited, elsewhere), [clue.evidence for clue in cited], place))
+        signs = [clue.evidence for clue in here if clue.weight >= SIGN_FROM]
+        matches.append(Match(mode, _strength(cited, elsewhere), [clue.evidence for clue in cited], place, signs))
     return matches
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from incidentmind.evidence.alerts.fields import labels_at
 from incidentmind.evidence.alerts.members import ENV_LABELS, RUNBOOK_LABELS, SEVERITY_RANKS, Member, State
-from incidentmind.evidence.labels import SERVICE_LABELS, label_key, workload_of
+from incidentmind.evidence.labels import SERVICE_LABELS, SERVICE_NAME, label_key, service_label, workload_of
 from incidentmind.evidence.redaction import redact
 from incidentmind.evidence.times import parse_time
 
@@ -18,14 +18,16 @@ START_KEYS = frozenset(
     {"started", "started_at", "start", "start_time", "startsat", "starts_at", "since", "time", "timestamp", "date"}
     | {"triggered", "triggered_at", "fired_at", "created", "created_at"}
 )
+SEVERITY_KEYS = ("severity", "priority", "urgency")
 LABEL_KEYS = frozenset(
-    {*SERVICE_LABELS, *ENV_LABELS, *RUNBOOK_LABELS, "severity", "priority", "urgency"}
+    {*SERVICE_LABELS, *ENV_LABELS, *RUNBOOK_LABELS, *SEVERITY_KEYS}
     | {"namespace", "cluster", "region", "instance", "host", "node", "version", "team"}
 )
 HEADINGS = frozenset({"labels", "annotations", "details", "firing", "alerts_firing"})
 
 _FIELD = r"[\s>•*_`-]*+([A-Za-z][\w .-]{0,40}?)[*_`]*+\s?([:=])[\s*_]*+(.*)"
 _INLINE_FIELD = r"(?i)(?<![\w.?&/-])(service|env|environment|severity|namespace)(?:=|:(?!\s))\"?([\w.-]*\w)"
+_LEADING_SEVERITY = r"(?i)\W{0,4}(P[0-5](?![\w.])|SEV[- ]?[0-5]\b|(?:critical|warning)(?=\s?[:!|-]))"
 _TITLE_TAG = (
     r"(?i)\s*+(?::\w++:\s*+|[^\w\s\[]++\s*+)?\[(?:(?P<priority>P\d|SEV-?\d|critical|warning)"
     r"|(?P<state>firing|resolved|alerting|ok|(?:re-)?triggered|recovered|warn|no data)"
@@ -48,6 +50,10 @@ def pasted_members(text: str) -> list[Member]:
     read_title_tags(member)
     for key, value in re.findall(_INLINE_FIELD, member.title):
         member.labels.setdefault(key.lower(), value)
+    if len(named := set(re.findall(SERVICE_NAME, member.title))) == 1 and service_label(member.labels)[0] is None:
+        member.service = named.pop()
+    if (stated := re.match(_LEADING_SEVERITY, member.title)) and member.labels.keys().isdisjoint(SEVERITY_KEYS):
+        member.severity = member.severity or stated[1]
     return [member]
 
 

@@ -13,6 +13,7 @@ from incidentmind.evidence.gather import Reader
 from incidentmind.evidence.ordering import number
 from incidentmind.evidence.sources import Source
 from incidentmind.model.events import Observed, Opened
+from incidentmind.model.evidence import Level
 from incidentmind.model.request import Request
 from incidentmind.tracing import Trace
 from incidentmind.workflows.importing.past import Past
@@ -51,6 +52,9 @@ def _observe(past: Past, context: Context, catalog: Catalog) -> Sighting:
     evidence = reader.evidence
     if evidence.alert:
         evidence.alert.firing = 1  # it did then, even if its title now says "[RESOLVED]"
+    if all(pattern.level is None for pattern in evidence.logs.patterns):  # an excerpt is pasted for what is wrong in it
+        for pattern in evidence.logs.patterns:
+            pattern.level = Level.ERROR
     number(evidence)
     case = Case(request, context, Trace(), evidence, header_of(past.id, request, evidence, None))
     stages.match_catalog(case, catalog)

@@ -131,6 +131,8 @@ def _beyond(value: Value, is_up: bool, factor: float = STRIDE) -> Value | None:
 
 
 def _on_scale(number: float, scale: str) -> Value:
+    if scale == "b" and number >= 2**20:  # nobody reads a size in bytes
+        number, scale = number / 2**20, "mi"
     rounded = float(f"{number:.{SHOWN_DIGITS}g}")
     return rounded if scale == NUMBER_SCALE else f"{show_value(rounded)}{scale}"
 

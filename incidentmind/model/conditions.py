@@ -22,6 +22,13 @@ NUMBER_SCALE = ""
 VERSION_SCALE = "."
 VERSION_WORDS = frozenset({"version", "ver", "release", "tag"})
 
+# A lone "m" may be minutes, megabytes or millicores, so it is a scale of its own.
+_UNITS = {
+    **{f"{prefix}b": ("b", 1000**power) for power, prefix in enumerate("kmgt", 1)},
+    **{f"{prefix}i{end}": ("b", 1024**power) for power, prefix in enumerate("kmgt", 1) for end in ("", "b")},
+    **{"s": ("ms", 1000), "sec": ("ms", 1000), "min": ("ms", 60_000), "h": ("ms", 3_600_000), "d": ("ms", 86_400_000)},
+}
+
 _NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,2})?"
 _VERSION = r"v?(\d+(?:\.\d+)*)"
 _SETTING_HINT = "Write KEY=VALUE, such as --set replicas=3."
@@ -154,7 +161,8 @@ def _text_position(text: str) -> Position | None:
             parts.pop()
         return Position(VERSION_SCALE, tuple(parts))
     if quantity := re.fullmatch(rf"({_NUMBER}) ?([a-zµ/]{{1,12}})", text):
-        return Position(quantity[2], (float(quantity[1]),))
+        scale, factor = _UNITS.get(quantity[2], (quantity[2], 1))
+        return Position(scale, (float(quantity[1]) * factor,))
     return None
 
 

@@ -29,7 +29,7 @@ def test_a_version_keeps_its_digits():
         ("version=2.4", "version=2.4.0", True),
         ("kernel<5.4.1", "kernel=5.4", True),
         ("lag>500ms", "lag=1200 ms", True),
-        ("lag>500ms", "lag=2s", None),
+        ("lag>500ms", "lag=2m", None),
         ("region!=EU", "region=eu", False),
     ],
 )
@@ -48,3 +48,17 @@ def test_a_malformed_clause_gets_an_example(text):
 def test_a_malformed_setting_gets_an_example(text):
     with pytest.raises(InputError, match=r"--set \w+=\d"):
         parse_setting(text)
+
+
+@pytest.mark.parametrize(
+    ("clause", "value", "holds"),
+    [
+        ("x<1Gi", "768Mi", True),
+        ("x<1GB", "1GiB", False),
+        ("x>2s", "2500 ms", True),
+        ("x=1min", "60s", True),
+        ("x<1s", "5m", None),
+    ],
+)
+def test_sizes_and_times_compare_across_their_units(clause, value, holds):
+    assert parse_clause(clause).holds(dict([parse_setting(f"x={value}")])) is holds

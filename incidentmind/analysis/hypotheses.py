@@ -1,7 +1,6 @@
 """Up to three explanations, from memory, the catalog and the bare evidence."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -9,11 +8,11 @@ from incidentmind.analysis.calibration import UNVALIDATED_CAP, calibrated
 from incidentmind.analysis.case import Case
 from incidentmind.analysis.catalog import Match
 from incidentmind.analysis.checks import check_for
+from incidentmind.analysis.doubt import cause_key, doubted_causes
 from incidentmind.learning.genomes import KNOWN_FROM, PROBABLE_FROM
+from incidentmind.learning.knowledge import FixNames
 from incidentmind.learning.places import same
 from incidentmind.learning.profiles import Profile, profiles_of
-from incidentmind.memory.terms import term
-from incidentmind.model.incident import fold_text
 from incidentmind.model.report import Forecast, Hypothesis, Origin
 from incidentmind.model.skill import Zone
 from incidentmind.model.words import overlap, shorten
@@ -32,9 +31,8 @@ ELSEWHERE_SHARE = 0.5
 WEAKEST_MATCH = 0.15
 SYMPTOMS_ONLY = 0.31  # a match on general symptoms stays below this, however many agree
 BARE_EVIDENCE_STRENGTH = 0.1
-DOUBTED_AFTER = 2  # failed fixes
 DOUBTED_SHARE = 0.4
-SAME_CAUSE_OVERLAP = 0.75
+REPEATS_FROM = 0.75  # the share of its words that a catalog cause has in common with a remembered one
 
 
 @dataclass
@@ -157,7 +155,7 @@ def _from_catalog(case: Case, remembered: list[Candidate]) -> Iterator[Candidate
         candidates.append(Candidate(hypothesis, strength, match))
     for candidate in sorted(candidates, key=lambda candidate: -candidate.strength):
         hypothesis = candidate.hypothesis
-        repeats = any(overlap(hypothesis.cause, each.hypothesis.cause) >= SAME_CAUSE_OVERLAP for each in remembered[:1])
+        repeats = any(overlap(hypothesis.cause, each.hypothesis.cause) >= REPEATS_FROM for each in remembered[:1])
         if (
             candidate.match
             and candidate.match.strength >= WEAKEST_MATCH
@@ -184,20 +182,10 @@ def _from_evidence(case: Case, others: list[Candidate]) -> list[Candidate]:
     return [Candidate(hypothesis, BARE_EVIDENCE_STRENGTH)]
 
 
-def cause_key(cause: str) -> str:
-    return f"{term(fold_text(cause)):08x}"
-
-
-def _doubted_causes(case: Case) -> set[str]:
-    if case.known is None or case.known.confirmation or not case.request.use_memory:
-        return set()
-    tried = Counter(cause for cause, _ in {(each.hypothesis, fold_text(each.fix)) for each in case.known.failures})
-    return {cause for cause, failures in tried.items() if cause and failures >= DOUBTED_AFTER}
-
-
 def _after_failures(case: Case, candidates: list[Candidate]) -> list[Candidate]:
-    """When two fixes for a cause have failed on this very incident, the cause itself is in doubt."""
-    doubted = _doubted_causes(case)
+    """A cause that is in doubt goes last."""
+    names = FixNames(case.knowledge.links, case.today.service or case.today.culprit)
+    doubted = doubted_causes(case.known, names) if case.known and case.request.use_memory else set()
     for candidate in candidates:
         if cause_key(candidate.hypothesis.cause) in doubted:
             candidate.strength *= DOUBTED_SHARE

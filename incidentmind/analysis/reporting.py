@@ -14,6 +14,7 @@ MAX_METRICS = 200
 MAX_PAST_INCIDENTS = 10
 MOST_APPLICABLE = 5
 MAX_SUSPECTS = 10
+MAX_FIXES = 10
 WORTH_SHOWING = 0.03  # below this a past incident is not even a look-alike
 NEGLIGIBLE_SUSPECT = 0.005
 
@@ -24,7 +25,7 @@ def report_of(case: Case) -> Report:
     cited.update(cited for suspect in case.suspects[:MAX_SUSPECTS] for cited in suspect.evidence)
     patterns = [each for rank, each in enumerate(evidence.logs.patterns) if rank < MAX_PATTERNS or each.id in cited]
     metrics = [each for rank, each in enumerate(evidence.metrics) if rank < MAX_METRICS or each.id in cited]
-    fixes = case.advice.fixes if case.advice else []
+    fixes = case.advice.fixes[:MAX_FIXES] if case.advice else []
     return Report(
         incident=case.header,
         summary=_summary(case),

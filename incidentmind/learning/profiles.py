@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from incidentmind.learning.places import counterpart
+from incidentmind.learning.places import counterpart, same
 from incidentmind.model.incident import Confirmation
+from incidentmind.model.words import SAME_CAUSE_OVERLAP, overlap
 from incidentmind.rules.applicability import Precedent, Today
 
 FURTHER_INCIDENTS = (1.0, 0.5, 0.25)
@@ -25,7 +26,9 @@ def profiles_of(applicable: Sequence[Precedent], today: Today) -> list[Profile]:
     """Best fit first."""
     by_fault: defaultdict[str, list[Precedent]] = defaultdict(list)
     for precedent in applicable:
-        by_fault[precedent.incident.confirmations[0].fault].append(precedent)
+        told = precedent.incident.confirmations[0]
+        twins = (fault for fault, known in by_fault.items() if _is_reworded(told, known[0].incident.confirmations[0]))
+        by_fault[told.fault if told.fault in by_fault else next(twins, told.fault)].append(precedent)
     profiles = []
     for precedents in by_fault.values():
         closest = precedents[0].incident
@@ -33,3 +36,9 @@ def profiles_of(applicable: Sequence[Precedent], today: Today) -> list[Profile]:
         fit = sum(share * each.score for share, each in shares) / sum(share for share, _ in shares)
         profiles.append(Profile(precedents, closest.confirmations[0], counterpart(closest, today), fit))
     return sorted(profiles, key=lambda profile: -profile.fit)
+
+
+def _is_reworded(one: Confirmation, other: Confirmation) -> bool:
+    """Two people seldom word one cause alike. Two kinds that both gave are two faults, whatever the words."""
+    is_comparable = not (one.kind and other.kind) and same(one.culprit, other.culprit)
+    return is_comparable and overlap(one.cause, other.cause) >= SAME_CAUSE_OVERLAP

@@ -2,9 +2,7 @@
 
 from incidentmind.model.incident import Confirmation, fold_text
 from incidentmind.model.report import Forecast, Origin
-from incidentmind.model.words import overlap
-
-SAME_CAUSE_OVERLAP = 0.6
+from incidentmind.model.words import SAME_CAUSE_OVERLAP, overlap
 
 
 def was_right(forecast: Forecast, truth: Confirmation) -> bool | None:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 MAX_WORDS = 40
+SAME_CAUSE_OVERLAP = 0.6
 
 _FILLER = """
 a about above after again all almost also an and any are as at be because been before being below but by can could

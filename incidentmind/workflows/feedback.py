@@ -1,10 +1,9 @@
 """What a person tells the tool after acting: a fix failed, a fix worked, this was the cause."""
 
-from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
-from incidentmind.analysis.hypotheses import DOUBTED_AFTER, cause_key
+from incidentmind.analysis.doubt import DOUBTED_AFTER, cause_key, doubted_causes
 from incidentmind.analysis.stages import may_have_rules
 from incidentmind.config.file import suggestion
 from incidentmind.errors import ConfigError, InputError
@@ -118,17 +117,13 @@ def _correct_course(
     if may_have_rules(memory.context):
         offered = _within_policy(memory, incident, offered, receipt.warnings)
     receipt.next_fix = next((advice.cautioned(fix) for fix in offered if _is_untried(fix, incident, advice)), None)
-    failed = {(each.hypothesis, advice.names.identity(each.fix)) for each in incident.failures}
-    receipt.failed_fixes = len({fix for _, fix in failed})
+    receipt.failed_fixes = len({advice.names.identity(each.fix) for each in incident.failures})
     receipt.escalate = receipt.failed_fixes >= DOUBTED_AFTER or receipt.next_fix is None
-    # A failure counts against the hypothesis that led when it was tried, not against the one raised since.
-    against = Counter(cause for cause, _ in failed)
+    doubted = doubted_causes(incident, advice.names)
     hypotheses = shown.hypotheses if shown else []
-    if hypotheses and against[cause_key(hypotheses[0].cause)] >= DOUBTED_AFTER:
+    if hypotheses and cause_key(hypotheses[0].cause) in doubted:
         receipt.doubted = hypotheses[0].cause
-        receipt.next_hypothesis = next(
-            (each for each in hypotheses if against[cause_key(each.cause)] < DOUBTED_AFTER), None
-        )
+        receipt.next_hypothesis = next((each for each in hypotheses if cause_key(each.cause) not in doubted), None)
 
 
 def _within_policy(memory: Memory, incident: Incident, fixes: list[Fix], warnings: list[str]) -> list[Fix]:

@@ -106,3 +106,17 @@ def test_a_culprit_that_was_relied_on_is_not_renamed_to_the_service_that_alerts(
     cli.json("confirm", "A", "--cause", "ldap is overloaded", "--culprit", "ldap", "--fix", "fail over ldap")
     report = cli.investigate("B", service="wiki", error="directory bind gave no answer in time")
     assert (report["hypotheses"][0]["cause"], report["fixes"][0]["text"]) == ("ldap is overloaded", "fail over ldap")
+
+
+@pytest.mark.parametrize(("second", "causes"), [("Redis connection pool ran out", 1), ("a stuck export job", 2)])
+def test_one_cause_in_two_wordings_is_one_hypothesis(cli, second, causes):
+    cli.resolve("A", "raise the pool size", cause="Redis pool exhausted")
+    cli.resolve("B", "raise the pool size", cause=second)
+    assert [each["source"] for each in cli.investigate("C")["hypotheses"]].count("memory") == causes
+
+
+def test_one_failed_fix_in_two_wordings_does_not_put_the_cause_in_doubt(cli):
+    cli.investigate("A")
+    cli.json("mark-failed", "A", "restart checkout")
+    cli.json("mark-failed", "A", "bounced the pods")
+    assert cli.investigate("A")["warnings"] == []

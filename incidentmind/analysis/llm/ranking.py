@@ -4,7 +4,7 @@ from copy import deepcopy
 
 from incidentmind.analysis.calibration import UNVALIDATED_CAP
 from incidentmind.analysis.case import Case
-from incidentmind.analysis.hypotheses import BARE_EVIDENCE_STRENGTH, MAX_HYPOTHESES, SAME_CAUSE_OVERLAP
+from incidentmind.analysis.hypotheses import BARE_EVIDENCE_STRENGTH, MAX_HYPOTHESES, REPEATS_FROM
 from incidentmind.learning.advice import Advice
 from incidentmind.learning.places import same
 from incidentmind.model.report import Forecast, Hypothesis, Origin
@@ -39,7 +39,7 @@ def add_hypotheses(case: Case, ideas: list[Hypothesis]) -> int:
 
 
 def _repeats(idea: Hypothesis, known: Hypothesis) -> bool:
-    is_alike = overlap(idea.cause, known.cause) >= SAME_CAUSE_OVERLAP and same(idea.culprit, known.culprit)
+    is_alike = overlap(idea.cause, known.cause) >= REPEATS_FROM and same(idea.culprit, known.culprit)
     return is_alike and known.source is not Origin.EVIDENCE
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from incidentmind.analysis.calibration import UNVALIDATED_CAP, calibrated
 from incidentmind.analysis.case import Case
@@ -143,7 +143,7 @@ def _from_catalog(case: Case, remembered: list[Candidate]) -> Iterator[Candidate
         strength = UNVALIDATED_CAP * match.strength * (1 if is_here else ELSEWHERE_SHARE)
         if match.place is None or (match.strength < SYMPTOMS_ONLY and not is_here):
             # Where a symptom shows is seldom where to act.
-            match = replace(match, place=case.header.service or focus)
+            match = match._replace(place=case.header.service or focus)
         hypothesis = Hypothesis(
             cause=match.mode.cause,
             culprit=focus if is_here else match.place,

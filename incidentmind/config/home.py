@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from incidentmind.errors import InputError
 
 DEFAULT_WORKSPACE = "default"
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(NamedTuple):
     config_folder: Path
     data_folder: Path
 

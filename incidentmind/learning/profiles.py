@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from incidentmind.learning.places import counterpart, same
 from incidentmind.model.incident import Confirmation
@@ -12,8 +12,7 @@ from incidentmind.rules.applicability import Precedent, Today
 FURTHER_INCIDENTS = (1.0, 0.5, 0.25)
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(NamedTuple):
     """The applicable incidents of one fault, the closest first."""
 
     precedents: list[Precedent]

@@ -1,7 +1,7 @@
 """The gate between a past incident that looks alike and one that applies."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from incidentmind.memory.recall import Recollection
 from incidentmind.model.conditions import Conditions
@@ -25,8 +25,7 @@ APPLICABLE_LEAD = 0.5
 SAME_SITE_LEAD = 10.0
 
 
-@dataclass(frozen=True)
-class Today:
+class Today(NamedTuple):
     """The situation that the past is held against."""
 
     incident: str
@@ -41,8 +40,7 @@ class Today:
         return cls(incident.id, incident.service, incident.signature, incident.conditions, culprit)
 
 
-@dataclass(frozen=True)
-class Precedent:
+class Precedent(NamedTuple):
     incident: Incident
     score: float
     parts: dict[str, float]

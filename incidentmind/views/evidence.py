@@ -28,7 +28,7 @@ def current_evidence(report: Report, title: str = "Now: current evidence") -> Re
 
 def _alert(alert: Alert) -> tuple[str, RenderableType]:
     state = f"{alert.firing} firing" + (f", {alert.resolved} resolved" if alert.resolved else "")
-    lines = [text("alert: ", shorten(": ".join(filter(None, (alert.title, alert.text))), EXAMPLE_LENGTH))]
+    lines = [text("alert: ", shorten(" · ".join(filter(None, (alert.title, *alert.text.split("\n")))), EXAMPLE_LENGTH))]
     if alert.format != "text" or alert.runbook_url:
         lines.append(text(joined((alert.format, state, alert.runbook_url or "")), style=FAINT))
     return ALERT_ID, Group(*lines)

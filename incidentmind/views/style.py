@@ -3,15 +3,18 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.rule import Rule
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
 from incidentmind.evidence.redaction import plain
 
 SIDE_BY_SIDE_FROM = 120  # columns
+NARROWEST = 10
 GOOD, WARY, BAD, FAINT, NAME = "green", "yellow", "red", "dim", "cyan"
 TONES = {
     **dict.fromkeys(("high", "ok", "worked", "confirmed", "transferable", "validated", "monitor", "known"), GOOD),
@@ -49,14 +52,29 @@ def section(title: str, *body: RenderableType) -> Group:
     return Group(Text(), Rule(text((title, "bold")), align="left", style=FAINT), *body)
 
 
-def hanging(rows: Iterable[Sequence[RenderableType]], gap: int = 1) -> Table:
+def hanging(rows: Iterable[Sequence[RenderableType]], gap: int = 1) -> RenderableType:
     """Short labels, and a last column that wraps under itself."""
-    grid = Table.grid(padding=(0, gap))
-    for row in rows:
-        while len(grid.columns) < len(row):
-            grid.add_column(no_wrap=len(grid.columns) < len(row) - 1, overflow="fold")
-        grid.add_row(*(text(cell) if isinstance(cell, str) else cell for cell in row))
-    return grid
+    return _Hanging([[text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows], gap)
+
+
+class _Hanging:
+    """Rich's own grid measures and pads every cell, which took half the time of drawing a report."""
+
+    def __init__(self, rows: list[list[RenderableType]], gap: int) -> None:
+        self._rows, self._gap = rows, gap
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        options = options.update(justify=None, height=None)  # or a table around it has each label fill the line
+        labels = [[console.render_lines(cell, options, pad=False)[0] for cell in row[:-1]] for row in self._rows]
+        widths = [
+            max(map(Segment.get_line_length, column)) + self._gap for column in zip_longest(*labels, fillvalue=[])
+        ]
+        room = options.update(width=max(NARROWEST, options.max_width - sum(widths)))
+        for row, cells in zip(self._rows, labels, strict=True):
+            lead = [*chain(*map(Segment.adjust_line_length, cells, widths))]
+            for line in console.render_lines(row[-1], room, pad=False) or [[]]:
+                yield from (*lead, *line, Segment.line())
+                lead = [Segment(" " * sum(widths[: len(cells)]))]
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[Part]], whole: Sequence[str] = ()) -> Table:

@@ -1,15 +1,14 @@
 """Reads failure modes from TOML, the built-in ones and a user's own alike."""
 
-import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from incidentmind.analysis.catalog.phrases import parse_signal
+from incidentmind.config.file import read_table
 from incidentmind.errors import ConfigError
 
 BUILT_IN = Path(__file__).parent / "modes"
-MAX_FILE_BYTES = 1 << 20
 
 TEXT_KEYS = ("signals", "hints", "symptoms")
 METRIC_KEYS = ("at_limit", "up", "down", "up_weakly")
@@ -18,8 +17,7 @@ _SIGNAL_KEYS = (*TEXT_KEYS, *METRIC_KEYS, *_VETO_KEYS)
 _KEYS = ("cause", "check", "fixes", "sample", *_SIGNAL_KEYS)
 
 
-@dataclass(frozen=True)
-class FailureMode:
+class FailureMode(NamedTuple):
     """One way in which systems fail. In `check` and `fixes`, `{service}` stands for the place."""
 
     kind: str
@@ -44,19 +42,7 @@ def user_modes(folder: Path) -> dict[str, FailureMode]:
 
 
 def _read(file: Path) -> list[FailureMode]:
-    try:
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise ConfigError(f"{file}: larger than the limit of {MAX_FILE_BYTES >> 20} MB.", "Split it up.")
-        tables = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ConfigError(f"{file}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise ConfigError(f"{file}: not UTF-8 text.", "Save it as UTF-8.") from error
-    except RecursionError as error:
-        raise ConfigError(f"{file}: nested too deeply.") from error
-    except ValueError as error:
-        raise ConfigError(f"{file}: not valid TOML: {error}.") from error
-    return [_mode(file, kind, table) for kind, table in tables.items()]
+    return [_mode(file, kind, table) for kind, table in read_table(file).items()]
 
 
 def _mode(file: Path, kind: str, table: object) -> FailureMode:

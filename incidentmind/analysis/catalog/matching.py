@@ -4,8 +4,8 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from incidentmind.analysis.catalog.clues import Clue, ClueFinder
 from incidentmind.analysis.catalog.entries import FailureMode, built_in_modes, user_modes
@@ -19,8 +19,7 @@ MAX_CITED = 6
 PLACEHOLDER = "{service}"
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     """A failure mode that the evidence shows in one place."""
 
     mode: FailureMode

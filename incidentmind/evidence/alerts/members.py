@@ -1,6 +1,5 @@
 """The alerts that one payload holds, and the single masked alert that stands for them."""
 
-import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -155,4 +154,6 @@ def _fingerprint(member: Member) -> str | None:
         return None
     # Masked first, so that the hash is no way to test guesses at a password.
     identity = redact(f"{member.env} {member.identity}")
+    import hashlib  # pasted text has no fingerprint, and is spared the import
+
     return hashlib.sha256(identity.encode()).hexdigest()[:FINGERPRINT_CHARS]

@@ -6,6 +6,7 @@ from math import ceil, isfinite, sqrt
 from typing import NamedTuple
 
 MOVED_FROM = 3.0
+STILL_WITHIN = 2.5  # floors, safely short of a move
 MIN_BEFORE = 3  # points
 MIN_AFTER = 2
 MIN_WINDOW = 3  # the fewest points whose median ignores a spike
@@ -47,6 +48,9 @@ def find_shift(values: Sequence[float], start: int | None) -> Shift:
     if len(earlier) > MIN_BEFORE * MIN_WINDOW:  # the first third may itself have been a bad spell
         old_level = _median([old_level, _median(earlier), _median(earlier[len(earlier) // 3 : len(earlier) * 2 // 3])])
     now = max(_levels(later), key=lambda level: abs(level - old_level))
+    usual = _median(earlier)
+    if all(abs(now - level) < STILL_WITHIN * _floor(level, now, len(earlier)) for level in (old_level, usual)):
+        return Shift(usual, _median(later), 0.0)  # most series are still, and are spared the rest
     baseline = sorted(_without_episode(_without_ramp(earlier, old_level, now), now))
     before = _median(baseline)
     scale = max(_noise(baseline, rising=now > before), _floor(before, now, len(baseline)))

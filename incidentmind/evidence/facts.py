@@ -18,6 +18,7 @@ STATE_WEIGHTS = {Level.FATAL: 1.0, Level.ERROR: 0.8, Level.WARNING: 0.6}
 ALREADY_THERE = 0.3  # what is left of the weight of a line that was logged before the incident began
 MAYBE_THERE = 0.65  # and of one that was logged from the moment that the logs begin, shortly before it
 RAREST = 0.6  # what is left of an error's weight when it is seen once beside a flood
+SHIFT_AS_LOUD_AS = 20  # errors, so that a stray one elsewhere does not rival a metric that moved
 PEER_DISCOUNT = 0.3
 ALERT_WEIGHT = 0.6
 GENERIC_ALERT_WEIGHT = 0.05
@@ -37,7 +38,7 @@ def facts_in(evidence: Evidence, service: str | None, signs: Mapping[str, str]) 
     `signs` gives, by the id of the evidence, the failure mode that it plainly shows.
     """
     names = PlaceNames(evidence)
-    facts = [*_pattern_facts(evidence.logs.patterns, names, service, signs), *_metric_facts(evidence.metrics, service)]
+    facts = [*_pattern_facts(evidence, names, service, signs), *_metric_facts(evidence.metrics, service)]
     distinct: dict[tuple[str, str | None], Fact] = {}
     for fact in sorted(facts, key=lambda fact: -fact.weight):
         distinct.setdefault((fact.what, fact.where), fact)
@@ -78,10 +79,10 @@ def _unless_value(token: re.Match[str]) -> str:
     return "<*>" if re.search(r"\d|://|^/|\w\.\w+\.\w", token[0]) else token[0]
 
 
-def _pattern_facts(
-    patterns: list[Pattern], names: PlaceNames, service: str | None, signs: Container[str]
-) -> Iterator[Fact]:
-    loudest = max((pattern.count for pattern in patterns if pattern.level in ERROR_LEVELS), default=1)
+def _pattern_facts(evidence: Evidence, names: PlaceNames, service: str | None, signs: Container[str]) -> Iterator[Fact]:
+    patterns = evidence.logs.patterns
+    counts = [pattern.count for pattern in patterns if pattern.level in ERROR_LEVELS]
+    loudest = max([*counts, SHIFT_AS_LOUD_AS if any(metric.score for metric in evidence.metrics) else 1])
     spans_start = any(pattern.is_new is not None for pattern in patterns)
     for pattern in patterns:
         if pattern.level is None and pattern.id in signs:  # an error pasted without its level

@@ -113,7 +113,8 @@ class Shop:
         return is_healthy and not self.alert() and " ERROR " not in self.checkout.log.read_text()
 
     def _launch(self, server, module, *arguments):
-        server.launch(sys.executable, "-m", module, server.port, *arguments, variables={"PYTHONPATH": str(PROJECT)})
+        variables = {"PYTHONPATH": os.pathsep.join([str(PROJECT), *filter(None, [os.environ.get("PYTHONPATH")])])}
+        server.launch(sys.executable, "-m", module, server.port, *arguments, variables=variables)
 
     def _configure(self, **changes):
         addresses = {"postgres": self.postgres.dsn("shop"), "cache": self.redis.url, "pricing": self.pricing.port}

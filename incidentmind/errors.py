@@ -35,6 +35,15 @@ class StorageError(IncidentMindError):
     code = "storage"
 
 
+class DamagedError(StorageError):
+    """The memory's file does not hold what was written to it."""
+
+    def __init__(self, path: object, trouble: str = "it is damaged") -> None:
+        super().__init__(
+            f"The memory {path} cannot be used: {trouble}.", "Run `incidentmind doctor`, which saves all that it can."
+        )
+
+
 class ServiceError(IncidentMindError):
     """A service that the user configured did not answer, or answered with an error."""
 

@@ -1,6 +1,7 @@
 """The SQLite file: opening it safely, its format, transactions, and its errors in plain words."""
 
 import random
+import re
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from incidentmind.errors import StorageError
+from incidentmind.errors import DamagedError, StorageError
 
 BUSY_SECONDS = 30.0
 
@@ -35,31 +36,43 @@ _TROUBLES = {
     "SQLITE_READONLY": ("it is read-only", "Make it writable, or set INCIDENTMIND_HOME."),
     "SQLITE_CANTOPEN": ("it cannot be opened for writing", "Make its folder writable, or set INCIDENTMIND_HOME."),
     "SQLITE_BUSY": ("another process has held it for too long", "Try again."),
-    "SQLITE_CORRUPT": ("it is damaged", "Run `incidentmind doctor`."),
-    "SQLITE_NOTADB": ("it is damaged, or is not a memory", "Move it aside, then `import` an export or `sync`."),
 }
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "")  # the driver's error for text that is not UTF-8 has no name
+_WRONG_TABLES = ("SQLITE_ERROR", "SQLITE_CONSTRAINT")
+_UNWRITABLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
+_COPY = r"\.(format-\d+|damaged-\d+)(-wal|-journal)?"  # what follows the file's name in the name of a copy
+
+
+def beside(path: Path, ending: str) -> Path:
+    return path.with_name(path.name + ending)
 
 
 class Database:
     def __init__(self, path: Path | None) -> None:
         """Open the file, creating or migrating it as needed. With no path, nothing outlives the process."""
         self.path = path
-        with self._explained():
+        self._refusal: StorageError | None = None  # why it is open for reading only
+        with explained(path):
             if path is not None and not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
                 path.touch(mode=0o600)
+            inode = path and path.stat().st_ino
             self._connection = sqlite3.connect(path or ":memory:", timeout=BUSY_SECONDS, isolation_level=None)
             try:
-                self._prepare()
+                self._prepare(inode)
+            except StorageError as error:
+                self.close()
+                if not self._open_to_read(error):
+                    raise
             except BaseException:
-                self._connection.close()
+                self.close()
                 raise
 
     def close(self) -> None:
         self._connection.close()
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
-        with self._explained():
+        with explained(self.path):
             return self._connection.execute(sql, parameters).fetchall()
 
     def column(self, sql: str, *parameters: Any) -> list[Any]:
@@ -69,16 +82,16 @@ class Database:
         return next(iter(self.column(sql, *parameters)), None)
 
     def stream(self, sql: str, *parameters: Any) -> Iterator[Any]:
-        with self._explained():
+        with explained(self.path):
             yield from self._connection.execute(sql, parameters)
 
     def run(self, sql: str, *parameters: Any) -> int:
         """The number of rows changed."""
-        with self._explained():
+        with explained(self.path):
             return self._connection.execute(sql, parameters).rowcount
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        with self._explained():
+        with explained(self.path):
             self._connection.executemany(sql, rows)
 
     @contextmanager
@@ -87,6 +100,8 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
+        if self._refusal:
+            raise self._refusal
         self.run("BEGIN IMMEDIATE")
         try:
             yield
@@ -96,22 +111,41 @@ class Database:
                 self._connection.rollback()
 
     def scrub(self) -> None:
-        """Leave no trace of deleted text in the file, its write-ahead log or a migration's backup."""
-        self.run("VACUUM")
-        busy = self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Leave no trace of deleted text in the file, or in the copies that a migration or a repair has left."""
         if self.path is not None:
-            with self._explained():
-                for backup in self.path.parent.glob(f"{self.path.name}.format-*"):
-                    backup.unlink()
-        if busy:
-            raise StorageError(
-                "The incidents are erased, but another process keeps their text in the write-ahead log.",
-                "It goes when that process ends.",
-            )
+            with explained(self.path):
+                for other in self.path.parent.iterdir():
+                    if re.fullmatch(re.escape(self.path.name) + _COPY, other.name):
+                        other.unlink(missing_ok=True)
+        self.run("VACUUM")
 
-    def _prepare(self) -> None:
+    def empty_wal(self) -> bool:
+        """False if another process still reads from the write-ahead log."""
+        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _open_to_read(self, refusal: StorageError) -> bool:
+        """Even a reader needs to write beside the file, yet history matters most on the day that the disk is full."""
+        if self.path is None or _name_of(refusal.__cause__) not in _UNWRITABLE:
+            return False
+        wal = beside(self.path, "-wal")
+        if wal.exists() and wal.stat().st_size:  # the file alone is not the whole memory
+            return False
+        self._refusal = refusal
+        self._connection = sqlite3.connect(f"{self.path.absolute().as_uri()}?immutable=1", uri=True)
+        is_readable = False
+        try:
+            is_readable = self._check_format() == len(MIGRATIONS)
+        finally:
+            if not is_readable:
+                self.close()
+        return is_readable
+
+    def _prepare(self, inode: int | None) -> None:
         self._check_format()
-        self._turn_on_wal()
+        if self.path and self.path.stat().st_ino != inode:
+            raise StorageError(f"The memory {self.path} was repaired while this command waited.", "Try again.")
+        with explained(self.path):
+            self._turn_on_wal()
         self.run("PRAGMA synchronous = FULL")
         self.run("PRAGMA secure_delete = ON")
         if self._check_format() < len(MIGRATIONS):
@@ -142,25 +176,37 @@ class Database:
         with self.transaction():
             found = self._check_format()  # another process may have migrated it since
             if 0 < found < len(MIGRATIONS) and self.path is not None:
-                _back_up(self.path, self.path.with_name(f"{self.path.name}.format-{found}"))
+                _back_up(self.path, beside(self.path, f".format-{found}"))
             for statements in MIGRATIONS[found:]:
                 for statement in statements:
                     self.run(statement)
             self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            trouble, hint = _TROUBLES.get(name, (str(error), "Run `incidentmind doctor`."))
-            raise StorageError(f"The memory {self.path} cannot be used: {trouble}.", hint) from error
-        except OSError as error:
-            raise StorageError(
-                f"The memory {self.path} cannot be used: {str(error.strerror).lower()}.",
-                "Set INCIDENTMIND_HOME to a folder that you can write to.",
-            ) from error
+
+@contextmanager
+def explained(path: Path | None) -> Iterator[None]:
+    """Turns what SQLite and the system say of this memory into plain words."""
+    try:
+        yield
+    except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
+        raise DamagedError(path) from error
+    except sqlite3.Error as error:
+        name = _name_of(error)
+        if name in _DAMAGE:
+            raise DamagedError(path) from error
+        if name in _WRONG_TABLES:
+            raise DamagedError(path, str(error)) from error
+        trouble, hint = _TROUBLES.get(name, (str(error), "Try again."))
+        raise StorageError(f"The memory {path} cannot be used: {trouble}.", hint) from error
+    except OSError as error:
+        raise StorageError(
+            f"The memory {path} cannot be used: {str(error.strerror).lower()}.",
+            "Set INCIDENTMIND_HOME to a folder that you can write to.",
+        ) from error
+
+
+def _name_of(error: BaseException | None) -> str:
+    return "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
 
 
 def _back_up(path: Path, backup: Path) -> None:

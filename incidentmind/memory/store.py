@@ -4,7 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import ValidationError
 
 from incidentmind.config.context import Context
-from incidentmind.errors import StorageError
+from incidentmind.errors import DamagedError, StorageError
 from incidentmind.memory import index
 from incidentmind.memory.database import Database
 from incidentmind.memory.fold import P, fold, insights_in, payloads, standing
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 IDS_PER_TOMBSTONE = 500  # keeps each one small enough for a team's server
 SHOWN = "shown:"  # the prefix of local keys that hold the report last shown for an incident
+_UNSCRUBBED = "unscrubbed"  # a local key, set from an erasure until its text is gone
 _AMONG = "(SELECT value FROM json_each(?))"
 
 
@@ -41,6 +42,9 @@ class Memory:
         try:
             if self.local("index") != index.INDEX_VERSION:
                 self._update_indexes()
+            if self.local(_UNSCRUBBED):
+                with suppress(StorageError):  # it stays due, and must not keep anyone from their history
+                    self.scrub()
         except BaseException:
             self.database.close()
             raise
@@ -73,10 +77,14 @@ class Memory:
     def local(self, key: str) -> Any:
         """A value that belongs to this file alone, and is never exported or shared."""
         stored = self.database.value("SELECT value FROM local WHERE key = ?", key)
-        return None if stored is None else json.loads(stored)
+        try:
+            return None if stored is None else json.loads(stored)
+        except (TypeError, ValueError) as error:
+            raise DamagedError(self.database.path) from error
 
     def set_local(self, key: str, value: Any) -> None:
-        self.database.run("INSERT OR REPLACE INTO local VALUES (?, ?)", key, json.dumps(value))
+        with self.transaction():
+            self.database.run("INSERT OR REPLACE INTO local VALUES (?, ?)", key, json.dumps(value))
 
     def record(self, incident: str | None, *entries: Payload, cites: Sequence[str] = ()) -> list[Event]:
         """Write new events about one incident, or with None, about the workspace."""
@@ -191,8 +199,21 @@ class Memory:
 
     def scrub(self) -> None:
         """After an erasure, remove what is left of its text. Call it outside any transaction."""
-        self.database.run("INSERT INTO entry_words (entry_words) VALUES ('rebuild')")
-        self.database.scrub()
+        try:
+            erasure = json.dumps(self.local(_UNSCRUBBED))
+            self.database.run("INSERT INTO entry_words (entry_words) VALUES ('rebuild')")
+            self.database.scrub()
+            # Another process may have erased more in the meantime, and that stays due.
+            self.database.run("DELETE FROM local WHERE key = ? AND value = ?", _UNSCRUBBED, erasure)
+            is_gone = self.database.empty_wal()
+        except StorageError as error:
+            message = f"The incidents are erased, but traces of their text may remain. {error.message}"
+            raise StorageError(message, "The next command that can write removes them.") from error
+        if not is_gone:
+            raise StorageError(
+                "The incidents are erased, but another process keeps their text in the write-ahead log.",
+                "It goes when that process ends.",
+            )
 
     def rebuild(self) -> None:
         """Make every index again from the log."""
@@ -236,7 +257,8 @@ class Memory:
         among = json.dumps(list(ids))
         keys = self.database.column(f"SELECT DISTINCT incident FROM events WHERE {doomed}", among)
         before = {key: self._events_of(key) for key in keys}
-        self.database.run(f"DELETE FROM events WHERE {doomed}", among)
+        if self.database.run(f"DELETE FROM events WHERE {doomed}", among):
+            self.set_local(_UNSCRUBBED, os.urandom(6).hex())
         self.database.run(f"DELETE FROM citations WHERE event IN {_AMONG}", among)
         for key, events in before.items():
             self._reindex(key, events, self._events_of(key))
@@ -262,8 +284,7 @@ class Memory:
         try:
             return Event.model_validate_json(body)
         except ValidationError as error:
-            message = f"The memory {self.database.path} cannot be used: an event in it is damaged."
-            raise StorageError(message, "Run `incidentmind doctor`.") from error
+            raise DamagedError(self.database.path, "an event in it is damaged") from error
 
 
 def _key(event: Event) -> str | None:

@@ -15,6 +15,7 @@ from incidentmind.memory.fold import payloads
 from incidentmind.memory.store import Memory
 from incidentmind.memory.team.client import Bank, Listed, Pace, Window
 from incidentmind.memory.team.documents import UnreadableError, event_in
+from incidentmind.memory.team.imported import adopt
 from incidentmind.memory.team.ledger import Ledger, PassedOver
 from incidentmind.model.events import Erased, Event, Opened
 from incidentmind.model.words import shorten
@@ -120,6 +121,7 @@ class Pull:
     def _merge(self, events: list[Event]) -> None:
         doomed = self.memory.events_named([each for _, erased in payloads(events, Erased) for each in erased.events])
         late = self._written_meanwhile(doomed)
+        adopt(self.memory, events)
         self.events += len(self.memory.merge(events, is_pulled=True))
         if late := [event.id for event in self.memory.events_named(late)]:
             self.memory.erase(late)

@@ -1,7 +1,7 @@
 """The events of a past incident.
 
 Each event's id comes from what it says, and nothing in it from who imports it. So a second import adds nothing, and
-two teammates who import one file write the same events.
+two teammates who import one file have each event once.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,14 +11,13 @@ from incidentmind.errors import InputError
 from incidentmind.learning.insights import lesson_from
 from incidentmind.memory.fold import fold
 from incidentmind.memory.store import Memory, key_of
+from incidentmind.memory.team.imported import IMPORTER
 from incidentmind.model.events import MAX_CLOCK, Confirmed, Event, Observed, Opened, Payload, Result, Tried
 from incidentmind.model.incident import Incident, fold_text
 from incidentmind.model.insight import Lesson
 from incidentmind.workflows.importing.audit import living_id
 from incidentmind.workflows.importing.past import Past, digest
 from incidentmind.workflows.importing.signatures import Sighting
-
-AUTHOR = "import"
 
 
 def events_for(memory: Memory, sighting: Sighting, earlier: Sequence[Event], dropped: list[str]) -> list[Event]:
@@ -44,8 +43,8 @@ def events_for(memory: Memory, sighting: Sighting, earlier: Sequence[Event], dro
                 id=event,
                 type=entry.event_type,
                 incident=known.id if known else past.id,
-                author=AUTHOR,
-                origin=AUTHOR,
+                author=IMPORTER,
+                origin=IMPORTER,
                 time=time,
                 clock=clock,
                 data=data,

@@ -90,6 +90,7 @@ def test_a_dry_run_counts_as_the_real_one_does_and_leaves_no_file(cli):
         ("a.csv", "id,title\nA,one\na,two\n", 'line 3: the id "a" is also that of'),
         ("a.csv", "title,started_at\na,01/02/2026\n", 'line 2: "01/02/2026" could be day/month'),
         ("a.csv", "title,minutes\na,soon\n", 'line 2: "soon" is not a clear length of time'),
+        ("a.csv", "title,minutes\na,2 (hours)\n", "not a clear length of time"),
         ("a.csv", "title,duration\na,12\n", "not a clear length of time"),
         ("a.csv", "title,minutes\na,-4\n", "line 2: minutes must be from 0"),
         ("a.csv", "title,conditions\na,busy\n", "line 2: conditions:"),
@@ -133,12 +134,6 @@ def test_a_sheet_as_a_european_spreadsheet_saves_it(cli):
     assert (found["started_at"], found["confirmations"][0]["minutes"]) == ("2026-03-02T14:05:00Z", 12.5)
     assert [each["fix"] for each in found["outcomes"]] == ["restart nginx", "du | sort"]
     assert (incident(cli, "B")["status"], incident(cli, "B")["outcomes"]) == ("open", [])
-
-
-def test_another_encoding_is_named_not_mangled(cli):
-    sheet = cli.folder / "sheet.csv"
-    sheet.write_bytes(CSV.read_text().encode("cp1252"))
-    assert "line 3: not UTF-8" in " ".join(cli("import", sheet).err.split())
 
 
 def test_secrets_are_masked_in_every_field(cli):

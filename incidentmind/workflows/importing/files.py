@@ -7,14 +7,14 @@ from typing import Any
 from incidentmind.errors import InputError
 from incidentmind.evidence.documents import looks_like_json, parse_json_values
 from incidentmind.evidence.redaction import redact
-from incidentmind.evidence.sources import MB, Source, source_at, sources_at
+from incidentmind.evidence.sources import Source, source_at, sources_at
 from incidentmind.evidence.tables import read_table
 from incidentmind.workflows.importing import audit
+from incidentmind.workflows.importing.decoding import text_in
 from incidentmind.workflows.importing.past import Haul, identified
 from incidentmind.workflows.importing.postmortems import postmortem_in
 from incidentmind.workflows.importing.rows import KNOWN_NAMES, Row, incidents_in, left_out, rows_of
 
-MAX_FILE_BYTES = 2048 * MB
 MARKDOWN = (".md", ".markdown")
 WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 ENVELOPES = ("incidents", "data", "incident")  # PagerDuty's list, its analytics, and one incident
@@ -41,7 +41,7 @@ def _read_folder(path: str, haul: Haul) -> None:
         if name.endswith(MARKDOWN):
             if "template" in Path(name).stem.replace("_", "-").split("-")[-1]:
                 haul.warnings.append(f"{source.name}: left out, as a template.")
-            elif past := postmortem_in(_text(source), source.name, haul.warnings):
+            elif past := postmortem_in(text_in(source, haul.warnings), source.name, haul.warnings):
                 found.append(past)
             else:
                 haul.warnings.append(f"{source.name}: left out, as it has none of a postmortem's headings.")
@@ -52,7 +52,7 @@ def _read_folder(path: str, haul: Haul) -> None:
 
 
 def _read_file(source: Source, haul: Haul) -> None:
-    text, name = _text(source), source.name
+    text, name = text_in(source, haul.warnings), source.name
     haul.files += 1
     if name.lower().endswith(MARKDOWN) or (not source.rereadable and text.lstrip().startswith(("# ", "---"))):
         if (past := postmortem_in(text, name, haul.warnings)) is None:
@@ -92,17 +92,3 @@ def _records(document: Any) -> list[Any]:
     if isinstance(document, dict) and not document.keys() & {"title", "clock"}:
         document = next((document[key] for key in ENVELOPES if isinstance(document.get(key), list | dict)), document)
     return document if isinstance(document, list) else [document]
-
-
-def _text(source: Source) -> str:
-    """Strictly decoded, since a mangled word would be kept for good."""
-    content = bytearray()
-    for chunk in source.chunks():
-        content += chunk
-        if len(content) > MAX_FILE_BYTES:
-            raise InputError(f"{source.name}: larger than the limit of {MAX_FILE_BYTES // MB} MB.", "Split it.")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{source.name}, line {line}: not UTF-8 text.", 'Save it as UTF-8, or "CSV UTF-8".') from error

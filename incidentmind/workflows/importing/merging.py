@@ -7,14 +7,16 @@ from contextlib import nullcontext
 
 from pydantic import Field
 
+from incidentmind.evidence.documents import quoted
 from incidentmind.memory.fold import payloads, standing
 from incidentmind.memory.store import Memory, key_of
 from incidentmind.model.base import Record
-from incidentmind.model.events import Confirmed, Erased, Event
+from incidentmind.model.events import Confirmed, Erased, Event, Opened
+from incidentmind.model.incident import fold_text
 from incidentmind.model.words import counted
 from incidentmind.workflows.importing.audit import revived
 from incidentmind.workflows.importing.history import events_for
-from incidentmind.workflows.importing.past import Haul
+from incidentmind.workflows.importing.past import Haul, Past
 from incidentmind.workflows.importing.signatures import Sighting
 
 INCIDENTS_PER_MERGE = 200
@@ -40,11 +42,15 @@ def bring_in(
 ) -> ImportReceipt:
     """`advance` is told of each incident that is written."""
     dropped: list[str] = []
+    renamed: list[str] = []
     with nullcontext() if dry_run else memory.transaction():
         news = _new_events(memory, haul.events)
         for sighting in sightings:
             trail = news[key_of(sighting.past.id)]
-            trail += events_for(memory, sighting, [*memory.events(sighting.past.id), *trail], dropped)
+            earlier = [*memory.events(sighting.past.id), *trail]
+            if added := events_for(memory, sighting, earlier, dropped):
+                renamed += _title_clash(sighting.past, earlier)
+            trail += added
         doomed = [target for _, erasure in payloads(news[None], Erased) for target in erasure.events]
         receipt = _receipt(memory, haul, news, doomed, dry_run)
         is_erasing = memory.database.value(f"SELECT 1 FROM events WHERE id IN {_AMONG}", json.dumps(doomed))
@@ -55,10 +61,18 @@ def bring_in(
             advance(len(batch))
     if is_erasing and not dry_run:
         memory.scrub()
-    if dropped:
-        others = len(dropped) - 1
-        receipt.warnings.append(dropped[0] + (f" Also left out: {counted(others, 'other lesson')}." if others else ""))
+    for notes, also, what in ((renamed, "So too", "other row"), (dropped, "Also left out", "other lesson")):
+        if notes:
+            receipt.warnings.append(notes[0] + (f" {also}: {counted(len(notes) - 1, what)}." if notes[1:] else ""))
     return receipt
+
+
+def _title_clash(past: Past, earlier: Sequence[Event]) -> list[str]:
+    """Two sheets may both count from 1, and their rows would join unseen."""
+    titles = [opened.title for _, opened in payloads(earlier, Opened)]
+    if not titles or fold_text(past.title) in map(fold_text, titles):
+        return []
+    return [f"{past.place}: {quoted(past.title)} joins {past.id}, which is {quoted(titles[0])}, as it has that id."]
 
 
 def _new_events(memory: Memory, exported: Sequence[Event]) -> Trails:

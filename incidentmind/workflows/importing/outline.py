@@ -17,6 +17,7 @@ class Kind(Enum):
     PARAGRAPH = auto()
     BULLET = auto()
     STEP = auto()  # of a numbered list
+    TO_DO = auto()  # a box that is not ticked, which nobody has done yet
     HEAD_ROW = auto()
     ROW = auto()
     CODE = auto()
@@ -54,7 +55,8 @@ def _blocks(node: SyntaxTreeNode) -> Iterator[Block]:
         yield Block(Kind.CODE, node.content)
     elif node.type == "list_item":
         kind = Kind.STEP if node.parent and node.parent.type == "ordered_list" else Kind.BULLET
-        yield Block(kind, " ".join(_plain(child) for child in node.children if child.type == "paragraph"))
+        item = " ".join(_plain(child) for child in node.children if child.type == "paragraph")
+        yield Block(Kind.TO_DO if item.startswith("[ ] ") else kind, re.sub(r"^\[[ xX]\] ", "", item))
         yield from (block for child in node.children if child.type != "paragraph" for block in _blocks(child))
     elif node.type == "tr":
         kind = Kind.HEAD_ROW if node.parent and node.parent.type == "thead" else Kind.ROW

@@ -41,6 +41,15 @@ _PREFIX = (
     r"(?i)(?:incident )?(?:post[- ]?mortem|post[- ]incident review|incident report|root cause analysis|rca)"
     r"(?: (\S+):| ?[:\u2013\u2014-])\s*"
 )
+_IN_VAIN = (
+    r"(?i),? (?P<joint>(?:which|but|and) )?(?:(?:this|that|it) )?"
+    r"(?P<reason>(?:did ?n[o'\u2019]t (?:help|work|fix|resolve)|had no effect|made no difference|to no avail"
+    r"|without success|only helped|helped only|made (?:it|things) worse)\b[^.;,]*)[.;,]?"
+)
+_NARRATION = (
+    r"(?i)^(?:(?:we|so|but|and|when|since|because|after"
+    r"|first|initially|then|next|finally|eventually|tried(?: to)?),? )+"
+)
 _DATE = r"\d{4}-\d\d-\d\d"
 
 
@@ -63,7 +72,7 @@ def postmortem_in(text: str, name: str, warnings: list[str]) -> Past | None:
         past = past_of(name, record | document.story())
     except InputError as error:
         raise InputError(f"{name}: {error.message}", error.hint) from error
-    past.steps = document.notes("fix", Kind.STEP)
+    past.steps = _sifted(document.notes("fix", Kind.STEP))[0]
     date = re.search(_DATE, f"{started} {stem} {title}")
     past.started_at = parse_time(started) or parse_time(date and date[0])
     if started and past.started_at is None:
@@ -79,6 +88,8 @@ def _id_and_title(heading: str, stem: str) -> tuple[str | None, str]:
     named = prefix[1] if prefix and prefix[1] and not re.fullmatch(_DATE, prefix[1]) else None
     if leading := re.match(rf"\[?({_TICKET})\]?[\s:\u2013\u2014-]*", title):
         named, title = named or leading[1], title[leading.end() :]
+    elif trailing := re.search(rf" [(\[]({_TICKET})[)\]]$", title):
+        named, title = named or trailing[1], title[: trailing.start()]
     filed = re.match(r"(?i)(?:INC|IR|PM)-\d++(?!-\d)", stem)
     return named or (filed[0].upper() if filed else None), title or re.sub(r"[-_]", " ", stem)
 
@@ -86,6 +97,30 @@ def _id_and_title(heading: str, stem: str) -> tuple[str | None, str]:
 def _section_named(heading: str) -> str | None:
     key = label_key(re.sub(r"^\W*\d+[.)]\s", "", heading))
     return next((name for name, pattern in SECTIONS.items() if re.match(pattern, key)), None)
+
+
+def _sifted(notes: list[str]) -> tuple[list[str], list[dict[str, str]]]:
+    """The notes without what they say did not help, and that as failed fixes. It must never be recommended."""
+    kept, failures = [], []
+    for note in notes:
+        while vain := re.search(_IN_VAIN, note):
+            before, attempt = _last_attempt(note[: vain.start()].removesuffix("."), is_subject=not vain["joint"])
+            if fix := re.sub(_NARRATION, "", attempt):
+                failures.append({"fix": fix, "reason": vain["reason"]})
+            after = re.sub(_NARRATION, "", note[vain.end() :].strip())
+            note = ". ".join(filter(None, (before, after)))
+        kept.append(note)
+    return list(filter(None, kept)), failures
+
+
+def _last_attempt(text: str, *, is_subject: bool) -> tuple[str, str]:
+    """What comes before, and the attempt: a whole sentence, or the subject in "we rolled back since a restart"."""
+    *earlier, sentence = re.split(r"[.;] ", text)
+    if is_subject and (
+        clauses := re.fullmatch(r"(?i)((?:we|\w+ed) .+?),? (?:because|since|after|when) (.+)", sentence)
+    ):
+        earlier, sentence = [*earlier, clauses[1]], clauses[2]
+    return ". ".join(earlier), sentence
 
 
 class _Document:
@@ -104,12 +139,14 @@ class _Document:
         tried = [
             dict(zip(("fix", "outcome", "reason"), row.cells, strict=False)) for row in self._of("tried", Kind.ROW)
         ]
+        fixes, in_vain = self._fixes()
         fields = {
             "details": told,
             "logs": [block.text for block in code if block.kind is Kind.CODE],
             "cause": self._gist("cause"),
-            "fix": self._fixes(),
+            "fix": fixes,
             "failed_fixes": [
+                *in_vain,
                 *(self._failure(note) for note in self._items("failed")),
                 *({"fix": row.cells[0], "reason": row.cells[1:2]} for row in self._of("failed", Kind.ROW)),
                 *(row for row in tried if re.match(r"(?i)fail|did ?n.t|no (?:effect|help)", row.get("outcome", ""))),
@@ -136,12 +173,14 @@ class _Document:
         items = "; ".join(self.notes(section, Kind.BULLET, Kind.STEP)) if blocks[0].text.endswith(":") else ""
         return shorten(redact(f"{blocks[0].text} {items}"), NOTE_LENGTH)
 
-    def _fixes(self) -> list[str]:
-        """Bullets are fixes, and a numbered list is the steps of one."""
-        prose = [note for note in self.notes("fix", Kind.PARAGRAPH) if not note.endswith(":")]
-        steps = self.notes("fix", Kind.STEP) or self.notes("fix", Kind.CODE)
-        fixes = prose[:1] or self.notes("fix", Kind.BULLET) or [shorten("; ".join(steps), NOTE_LENGTH)]
-        return [fix.removesuffix(".") for fix in fixes if fix]
+    def _fixes(self) -> tuple[list[str], list[dict[str, str]]]:
+        """What worked, and what was tried on the way. Bullets are fixes, and a numbered list is the steps of one."""
+        (prose, told), (bullets, listed), (steps, numbered) = (
+            _sifted([note for note in self.notes("fix", kind) if not note.endswith(":")])
+            for kind in (Kind.PARAGRAPH, Kind.BULLET, Kind.STEP)
+        )
+        fixes = prose[:1] or bullets or [shorten("; ".join(steps or self.notes("fix", Kind.CODE)), NOTE_LENGTH)]
+        return [fix.removesuffix(".") for fix in fixes if fix], [*told, *listed, *numbered]
 
     @staticmethod
     def _failure(note: str) -> dict[str, str]:

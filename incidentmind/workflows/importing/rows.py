@@ -24,30 +24,42 @@ NAMED_IN_MESSAGE = 6
 
 # Each field's names, best first, as `label_key` spells them. The first is the documented one.
 FIELDS = {
-    "id": "id incident_id ticket issue_key incident_number",
-    "title": "title incident_title incident_name subject summary description",
+    "id": "id incident_id ticket issue_key incident_number incident_no ticket_id ticket_number number",
+    "title": "title incident_title incident_name subject short_description summary description incident name",
     "details": "symptoms description details body summary",
     "logs": "logs log log_lines",
-    "service": "service service_name affected_service impacted_service services",
+    "service": "service service_name affected_service impacted_service services affected_services impacted_services"
+    " service_affected services_affected services_impacted cmdb_ci",
     "env": "env environment",
-    "severity": "severity priority priority_name urgency",
-    "started_at": "started_at started start start_time created_at created_on created incident_date date",
+    "severity": "severity sev priority priority_name urgency",
+    "started_at": "started_at started start start_time created_at created_on created opened_at incident_date date",
     "conditions": "conditions",
     "cause": "cause root_cause",
     "culprit": "culprit",
     "kind": "kind",
-    "fix": "fix fixes resolution",
+    "fix": "fix fixes resolution_notes close_notes resolution mitigation",
     "failed_fixes": "failed_fixes failed_fix",
-    "minutes": "minutes minutes_to_fix duration_minutes duration_min time_to_fix_minutes time_to_fix_min",
-    "seconds": "seconds_to_resolve ttr_in_seconds",
+    "minutes": "minutes minutes_to_fix",
+    "hours": "hours",
+    "seconds": "seconds seconds_to_resolve",
     "duration": "time_to_fix duration",
     "lesson": "lesson lessons lessons_learned",
 }
 KNOWN_NAMES = frozenset(name for names in FIELDS.values() for name in names.split())
-UNITS = {"minutes": "m", "seconds": "s", "duration": None}
+UNITS = {"minutes": "m", "hours": "h", "seconds": "s", "duration": None}
 NAMES = ("id", "title", "service", "env", "severity")  # where "none" or "NA" may be meant
 # PagerDuty's exports have dozens of fields, and nobody needs telling that those are left out.
 PAGERDUTY_MARKS = frozenset({"incident_number", "escalation_policy", "escalation_policy_name", "seconds_to_resolve"})
+# What a tracker's "Resolution" holds: how the ticket was closed, and no fix.
+CLOSINGS = (
+    r"(?i)done|fixed|(?:un|auto[- ]?)?resolved|closed|completed?|mitigated"
+    r"|duplicate|declined|won.?t (?:do|fix)|cannot reproduce"
+)
+# A length of time whose name gives its unit.
+_TIMED = (
+    r"(?:time_to_(?:fix|resolve)|ttr|duration|downtime)_(?:in_)?"
+    r"(?:(?P<minutes>m|min(?:ute)?s?)|(?P<hours>h|h(?:ou)?rs?)|(?P<seconds>s|sec(?:ond)?s?))"
+)
 UNREMARKABLE = frozenset({"", "status"})
 
 
@@ -57,7 +69,9 @@ class Row(NamedTuple):
 
 
 def rows_of(table: Table) -> list[Row]:
-    names = [name for name in map(_name_of, table.header) if name in KNOWN_NAMES]
+    # "Duration (min)" and "Downtime (min)" are two measures, and not one column twice.
+    spelt = ((_name_of(label), label_key(label)) for label in table.header)
+    names = [key if name in UNITS else name for name, key in spelt if name in KNOWN_NAMES]
     place = table.place(table.header_line)
     if not set(names).intersection(FIELDS["title"].split()):
         raise InputError(f"{place}: no title column among {_listed(table.header)}.", 'Name one "title".')
@@ -132,7 +146,9 @@ def field_named(label: str) -> str | None:
 
 
 def _by_field(fields: Mapping[str, Any]) -> dict[str, Any]:
-    given = {_name_of(name): value for name, value in fields.items()}
+    given = {_name_of(name): value for name, value in reversed(list(fields.items()))}
+    if str(given.get("number")).isdigit():  # a row's number, which the next sheet has too
+        del given["number"]
     if isinstance(body := given.get("body"), dict):
         given["body"] = body.get("details")
     record = {}
@@ -147,12 +163,17 @@ def _by_field(fields: Mapping[str, Any]) -> dict[str, Any]:
 def _is_empty(field: str, value: Any) -> bool:
     if not isinstance(value, str):
         return value is None or value in ([], {}) or (isinstance(value, float) and math.isnan(value))
+    if field == "fix" and re.fullmatch(CLOSINGS, value.strip(" .")):
+        return True
     return is_blank(value) and not value.strip().isalpha() if field in NAMES else values.says_nothing(value)
 
 
 @lru_cache(maxsize=1024)
 def _name_of(label: str) -> str:
-    """`startedAt` and `Started at (UTC)` are both `started_at`."""
+    """`startedAt` and `Started at (UTC)` are both `started_at`, and `Downtime (min)` is `minutes`."""
+    label = re.sub(r"(?i)^custom field \((.+)\)$", r"\1", label).replace("#", " number ")  # Jira's wrapping
+    if timed := re.fullmatch(_TIMED, label_key(label)):
+        return str(timed.lastgroup)
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label)
     spellings = (label_key(label), label_key(spaced), label_key(re.split(r"[(\[]", spaced)[0]))
     return next((key for key in spellings if key in KNOWN_NAMES), spellings[0])

@@ -84,7 +84,8 @@ def minutes_of(value: Any, unit: str | None, mark: str | None) -> float:
     """`unit` is that of a bare number, where the field's name gives one. `mark` is the file's decimal mark."""
     text = text_of(value, "minutes")
     cell = " ".join(normalize("NFKC", text).casefold().split())[:MAX_DURATION_CHARS]
-    cell = re.sub(r"^(?:about |~ ?)", "", cell)
+    cell = re.sub(r"^(?:about |approx(?:imately|\.)? |~ ?)", "", cell)
+    cell = re.sub(r"(?<=[a-z]) \([^()]*\)?$", "", cell)  # a remark after the unit: "47 min (14:02 to 14:49)"
     if clock := re.fullmatch(r"(\d+):(\d\d):(\d\d)", cell):
         amounts = list(zip(clock.groups(), "hms", strict=True))
     elif re.fullmatch(rf"(?:{_AMOUNT},? ?(?:and )?)+", cell):

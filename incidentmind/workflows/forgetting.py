@@ -1,7 +1,11 @@
 """Taking things back: `unlearn` withdraws and keeps the trail, `reset` erases."""
 
+from itertools import combinations
+
 from incidentmind.errors import InputError, NotFoundError
 from incidentmind.evidence import typed
+from incidentmind.learning.knowledge import FixNames
+from incidentmind.learning.places import without_place
 from incidentmind.learning.review import Review
 from incidentmind.memory.fold import standing
 from incidentmind.memory.lookup import find_incident, ids_starting_with
@@ -9,12 +13,20 @@ from incidentmind.memory.store import Memory, key_of
 from incidentmind.model.events import Confirmed, Linked, Tried, Withdrawn
 from incidentmind.model.insight import Lesson
 from incidentmind.model.report import StepStatus
+from incidentmind.rules.actions import parse_fix
 from incidentmind.workflows.changes import record_changes
 from incidentmind.workflows.feedback import fix_named
 from incidentmind.workflows.receipts import LinkReceipt, ResetReceipt, UnlearnReceipt
 from incidentmind.workflows.unlearning import Undoing, standing_changes, undo_fix
 
 LEARNED = frozenset(kind.event_type for kind in (Tried, Confirmed, Lesson))
+OPPOSITES = (  # verbs of the action vocabulary
+    (("scale_up", "raise"), ("scale_down", "lower")),
+    (("start", "resume", "enable"), ("stop", "pause", "disable")),
+    (("uncordon",), ("cordon", "drain")),
+    (("fail_over",), ("fail_back",)),
+    (("add",), ("delete",)),
+)
 
 
 def unlearn(memory: Memory, incident: str, fix: str | None = None) -> UnlearnReceipt:
@@ -74,6 +86,7 @@ def link(memory: Memory, fix: str, same_as: str, *, undo: bool = False) -> LinkR
     linked = Linked(fix=typed.note(fix, "The fix"), same_as=typed.note(same_as, "The other fix"))
     with memory.transaction():
         if not undo:
+            _check_linkable(linked, [each for _, each in memory.notes(Linked)])
             memory.record(None, linked)
         else:
             pair = {linked.fix.casefold(), linked.same_as.casefold()}
@@ -86,3 +99,20 @@ def link(memory: Memory, fix: str, same_as: str, *, undo: bool = False) -> LinkR
                 raise NotFoundError("These two wordings are not linked.")
             memory.record(None, Withdrawn(events=ids))
     return LinkReceipt(linked=not undo, **dict(linked))
+
+
+def _check_linkable(linked: Linked, links: list[Linked]) -> None:
+    """Opposites never become one fix, whether directly or through the wordings that each is linked to."""
+    parsed = FixNames([], None)
+    if parsed.identity(linked.fix) == parsed.identity(linked.same_as):
+        raise InputError("These two wordings are read as one fix already.", "They need no link.")
+    names = FixNames([*links, linked], None)
+    wordings = dict.fromkeys(text for each in (linked, *links) for text in (each.fix, each.same_as))
+    joined = (text for text in wordings if names.identity(text) == names.identity(linked.fix))
+    for one, other in combinations(joined, 2):
+        ours, theirs = (parse_fix(without_place(text)).verb for text in (one, other))
+        if any({ours, theirs} == {up, down} for ups, downs in OPPOSITES for up in ups for down in downs):
+            raise InputError(
+                f"{one!r} and {other!r} are opposites, and this link would make them one fix.",
+                "`link --undo` parts two that were linked by mistake.",
+            )

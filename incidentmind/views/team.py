@@ -10,6 +10,7 @@ from incidentmind.workflows.team import Synced
 SHOWN_DOCUMENTS = 20
 SHOWN_SOURCES = 10
 SHOWN_FIXES = 3  # of those that worked, and of those that never did
+SHOWN_DISSENT = 3
 CELL_LENGTH = 200
 
 
@@ -50,6 +51,13 @@ def _cause(recurring: Recurring) -> tuple[RenderableType, RenderableType]:
         text(shorten(recurring.cause or "Cause not confirmed", CELL_LENGTH), style="bold"),
         text(joined((recurring.kind or "", listed(recurring.services), listed(recurring.incidents))), style=FAINT),
         hanging(map(_tally, [*worked[:SHOWN_FIXES], *failed[:SHOWN_FIXES]]), gap=2),
+        *(
+            text(
+                f"{each.author} confirmed another cause of {each.incident}: {shorten(each.cause, CELL_LENGTH)}",
+                style=WARY,
+            )
+            for each in recurring.dissent[:SHOWN_DISSENT]
+        ),
     )
 
 

@@ -45,12 +45,21 @@ class Tally(Record):
     failed: int = 0
 
 
+class Dissent(Record):
+    """Another cause that someone confirmed for the same incident."""
+
+    incident: str
+    cause: str
+    author: str
+
+
 class Recurring(Record):
     cause: str | None  # None gathers the open incidents on which a fix failed
     kind: str | None = None
     incidents: list[str]  # newest first
     services: list[str]
     fixes: list[Tally]
+    dissent: list[Dissent]
 
 
 class Source(Record):
@@ -113,9 +122,19 @@ def _mentioning(memory: Memory, words: list[str]) -> list[str]:
 
 def _recurring(incidents: list[Incident], knowledge: Knowledge) -> Recurring:
     tallies: dict[str, Tally] = {}
+    dissent: list[Dissent] = []
     for incident in incidents:
+        agreed = [each for each in incident.confirmations if each.fault == incident.confirmations[0].fault]
+        dissent += [
+            Dissent(incident=incident.id, cause=each.cause, author=each.author)
+            for each in incident.confirmations
+            if each not in agreed
+        ]
+        # A fix that was confirmed for another cause says nothing of this one.
+        fixes = {fix for each in agreed for fix in each.fixes}
+        counting = [each for each in incident.outcomes if each.counts and (each.failed or each.fix in fixes)]
         names = FixNames(knowledge.links, incident.service or incident.culprit)
-        outcomes = {(names.identity(each.fix), each.failed): each.fix for each in incident.outcomes if each.counts}
+        outcomes = {(names.identity(each.fix), each.failed): each.fix for each in counting}
         for (identity, failed), fix in outcomes.items():
             tally = tallies.setdefault(identity, Tally(fix=fix))
             tally.failed += failed
@@ -128,6 +147,7 @@ def _recurring(incidents: list[Incident], knowledge: Knowledge) -> Recurring:
         incidents=[incident.id for incident in incidents],
         services=[service for service, _ in services.most_common()],
         fixes=sorted(tallies.values(), key=lambda tally: (-tally.worked, -tally.failed)),
+        dissent=dissent,
     )
 
 

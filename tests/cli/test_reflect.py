@@ -50,3 +50,15 @@ def test_an_empty_memory_says_so_and_an_empty_question_is_refused(cli):
     assert "No incident has a confirmed cause" in cli("reflect", "What recurs?").screen
     assert cli("reflect", " ").code == 2
     assert not cli.home.exists()
+
+
+def test_a_disputed_cause_is_shown_and_its_fix_is_not_credited_to_the_other(cli, monkeypatch):
+    cli.investigate("INC-1")
+    for name, cause, fix in (("ana", "A leak", "roll back checkout"), ("bo", "A small pool", "raise the pool size")):
+        monkeypatch.setenv("INCIDENTMIND_USER_NAME", name)
+        cli.json("confirm", "INC-1", "--cause", cause, "--fix", fix)
+
+    [found] = cli.json("reflect", "What recurs?")["causes"]
+
+    assert (found["cause"], [each["fix"] for each in found["fixes"]]) == ("A small pool", ["raise the pool size"])
+    assert "ana confirmed another cause of INC-1: A leak" in cli("reflect", "What recurs?").screen

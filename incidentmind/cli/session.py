@@ -76,6 +76,8 @@ class Session:
         """
         self._share()
         team = self._team
+        if team and team.status is StepStatus.FAILED and not self.as_json:  # the warning has given the cause
+            team = team.model_copy(update={"detail": team.detail.partition(". ")[0]})
         if team and "team" in type(result).model_fields:
             result = result.model_copy(update={"team": team})
         self.warn(getattr(result, "warnings", ()))

@@ -288,3 +288,9 @@ def test_every_writing_command_shares_its_events_and_says_so(engineer, server):
         screen = ana(*words).screen
         assert screen.count("Team ok: ") == 1
         assert before < len(server.stored) == len(ana.log())
+
+
+def test_why_a_write_was_not_shared_is_said_once(engineer, nowhere):
+    ran = engineer("ana").set(url=nowhere)("link", "kick it", "restart redis")
+    assert "Team failed: 1 event kept here and not shared yet" in ran.screen
+    assert (ran.screen + ran.err).count("connection refused") == 1

@@ -82,7 +82,10 @@ def _facts(incident: Incident) -> list[tuple[str, RenderableType]]:
         took = "" if each.minutes is None else time_taken(each.minutes, each.expected_minutes)
         details = (each.culprit or "", each.kind or "", took)
         rows.append(
-            ("Cause", text((each.cause, "bold"), " ", text(joined((*details, f"by {each.author}")), style=FAINT)))
+            (
+                "Cause",
+                text((each.cause, "bold"), (" · ", FAINT), text(joined((*details, f"by {each.author}")), style=FAINT)),
+            )
         )
         rows += [(f"Step {position}", text(step)) for position, step in enumerate(each.steps, 1)]
     if incident.given:

@@ -62,3 +62,4 @@ def test_a_disputed_cause_is_shown_and_its_fix_is_not_credited_to_the_other(cli,
 
     assert (found["cause"], [each["fix"] for each in found["fixes"]]) == ("A small pool", ["raise the pool size"])
     assert "ana confirmed another cause of INC-1: A leak" in cli("reflect", "What recurs?").screen
+    assert "Cause A leak · by ana" in cli("show", "INC-1").screen

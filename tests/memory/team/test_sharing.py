@@ -122,8 +122,8 @@ def test_two_people_who_open_one_tracker_id_get_one_incident_with_both_their_wor
     assert incident == bo.json("show", "JIRA-7")["incident"]
     assert {(each["author"], each["result"]) for each in incident["outcomes"]} == {("ana", "worked"), ("bo", "failed")}
     screen = ana("show", "JIRA-7").screen
-    assert "Redis pool exhausted by ana" in screen
-    assert "Connection leak in the cart client by bo" in screen
+    assert "Redis pool exhausted · by ana" in screen
+    assert "Connection leak in the cart client · by bo" in screen
 
 
 def test_two_people_paged_by_one_alert_join_one_incident(engineer):

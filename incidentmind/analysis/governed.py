@@ -5,21 +5,26 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from incidentmind.analysis.case import Case
-from incidentmind.config.actions import SERVICE
+from incidentmind.config.actions import NAMESPACE, SERVICE
 from incidentmind.errors import ConfigError
 from incidentmind.learning.advice import Advice, Rule
 from incidentmind.learning.knowledge import FixNames, Knowledge
 from incidentmind.learning.places import without_place
 from incidentmind.memory.attempts import attempts_in, changed_conditions
+from incidentmind.memory.fold import payloads
 from incidentmind.model.events import Event, Linked
-from incidentmind.model.report import Fix, Origin, Skipped, SkipReason, Step, StepStatus
+from incidentmind.model.evidence import Alert
+from incidentmind.model.report import Decided, Fix, Origin, Skipped, SkipReason, Step, StepStatus
 from incidentmind.model.skill import Governance
 from incidentmind.rules.applicability import Precedent, Today
 from incidentmind.rules.policy import Binder, Move, Rulebook, Scene, missing_prerequisite, objection
 
 
-def scene_of(today: Today, env: str | None, events: Sequence[Event], now: datetime) -> Scene:
-    """`events` are the incident's own."""
+def scene_of(
+    today: Today, env: str | None, events: Sequence[Event], now: datetime, alert: Alert | None = None
+) -> Scene:
+    """`events` are the incident's own, and `alert` is one that is not yet among them."""
+    alerts = [alert, *reversed([decided.report.evidence.alert for _, decided in payloads(events, Decided)])]
     attempts = [attempt for attempt in attempts_in(events) if attempt.ran]
     named = (place for fact in today.signature.facts for place in (fact.where, fact.blames) if place)
     return Scene(
@@ -32,6 +37,7 @@ def scene_of(today: Today, env: str | None, events: Sequence[Event], now: dateti
         ran=frozenset(each.action or "" for each in attempts if not each.undone),
         completed=frozenset(each.action or "" for each in attempts if each.completed and not each.undone),
         risk_spent=sum(each.risk for each in attempts),
+        namespace=next(filter(None, (each.labels.get(NAMESPACE) for each in alerts if each)), None),
     )
 
 
@@ -102,6 +108,7 @@ class GovernedAdvice(Advice):
     def _governed(self, fix: Fix) -> Fix:
         for move in self._moves_for(fix.text):
             if bound := move.bound:
+                fix.action = fix.action or bound.name
                 fix.governance = stricter(fix.governance, bound.action.governance)
                 hitch = (
                     f"But {bound.problems[0]}." if bound.problems else missing_prerequisite(move, self.governor.scene)
@@ -122,7 +129,7 @@ def governed_advice(case: Case) -> Advice:
         case.trace.steps.append(Step(step="policy", status=StepStatus.FAILED, detail=error.message))
         return Advice(case.today, case.precedents, case.knowledge, [_unchecked])
     events = case.memory.events(case.known.id) if case.memory and case.known else []
-    scene = scene_of(case.today, case.header.env, events, case.context.clock())
+    scene = scene_of(case.today, case.header.env, events, case.context.clock(), case.evidence.alert)
     scene = replace(scene, conditions=scene.conditions | case.request.conditions)
     governor = Governor(rulebook, scene, case.knowledge.links)
     return GovernedAdvice(case.today, case.precedents, case.knowledge, governor, [governor.rule])

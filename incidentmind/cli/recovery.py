@@ -65,7 +65,7 @@ def plan(
     session = Session(ctx, workspace, as_json)
     with session.memory() as memory, session.progress("Planning"):
         chosen = planning.plan(memory, incident, conditions or (), dry_run=dry_run)
-    session.emit(chosen, partial(plan_screen, scope=_scope(session)))
+    session.emit(chosen, partial(plan_screen, workspace=session.workspace))
 
 
 def apply(
@@ -120,9 +120,5 @@ def _apply(order: applying.Order, terminal: _Terminal) -> applying.Applied:
     with session.memory() as memory:
         applied = applying.apply(memory, order, terminal)
     failure = {"error": {"code": "fix_failed", "message": applied.failure, "hint": None}} if applied.failure else {}
-    session.emit(applied, partial(views.result, scope=_scope(session)), **failure)
+    session.emit(applied, partial(views.result, workspace=session.workspace), **failure)
     return applied
-
-
-def _scope(session: Session) -> tuple[str, ...]:
-    return ("--workspace", session.workspace) if session.workspace else ()

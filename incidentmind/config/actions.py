@@ -7,16 +7,19 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from incidentmind.config.file import suggestion
+from incidentmind.config.values import Arguments, Names, OneOrMore, Seconds, Words
 from incidentmind.errors import InputError
 from incidentmind.model.base import Record
 from incidentmind.model.conditions import Clause, condition_key, parse_clause, show_value
 from incidentmind.model.skill import Governance
 
-SERVICE, ENV = "service", "env"  # the parameters that every action has
+SERVICE, ENV, NAMESPACE = "service", "env", "namespace"  # the parameters that every action has
 MAX_SECONDS = 86_400
 MAX_RISK = 1000
 
 _PLACEHOLDER = re.compile(r"\{(\{[a-z_]\w*\})\}|(?<![%$])\{([a-z_]\w*)\}")
+# As a shell, Grafana or a Go template would have it. Left alone, it would reach the program as it stands.
+_FOREIGN = re.compile(r"(?:\$\{?|\{\{\s++\.?|\{\{\.|\{\s++)(\w+)|\{([A-Z]\w*)\}")
 # No value can be read as a flag, a path or a second word.
 _SHAPES = {
     "integer": (r"[0-9]{1,15}", "a whole number"),
@@ -41,18 +44,16 @@ def _clause(written: object) -> Clause:
 
 
 def _command(words: list[str]) -> list[str]:
-    if not words or not words[0].strip() or placeholders(words[0]):
-        raise ValueError("must start with a program, which cannot be a parameter")
+    if not words[0].strip() or placeholders(words[0]):
+        raise ValueError("must start with a program, which cannot be a parameter. Give each argument as its own item")
     if any("\0" in word for word in words):
         raise ValueError("holds a NUL character")
     return words
 
 
-Words = Annotated[str, Field(pattern=r"\S", max_length=400)]
-Names = Annotated[list[Words], Field(min_length=1)]
 ConditionKey = Annotated[Words, AfterValidator(condition_key)]
-Command = Annotated[list[str], AfterValidator(_command)]
-Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
+Command = Annotated[Arguments, AfterValidator(_command)]
+Wait = Annotated[Seconds, Field(ge=0, le=MAX_SECONDS)]
 
 
 class Strict(Record):
@@ -97,22 +98,22 @@ class ActionSettings(Strict):
     verify: Command
     rollback: Command | None = None
     dry_run: Command | None = None
-    also: list[Words] = Field(default_factory=list)
+    also: Annotated[list[Words], OneOrMore] = Field(default_factory=list)
     params: dict[str, Parameter] = Field(default_factory=dict)
     services: Names | None = None
     envs: Names | None = None
-    requires: list[Annotated[Clause, BeforeValidator(_clause)]] = Field(default_factory=list)
-    after: list[str] = Field(default_factory=list)
-    excludes: list[str] = Field(default_factory=list)
+    requires: Annotated[list[Annotated[Clause, BeforeValidator(_clause)]], OneOrMore] = Field(default_factory=list)
+    after: Annotated[list[str], OneOrMore] = Field(default_factory=list)
+    excludes: Annotated[list[str], OneOrMore] = Field(default_factory=list)
     sets: dict[ConditionKey, float | str] = Field(default_factory=dict)
     risk: int = Field(default=1, ge=0, le=MAX_RISK)
     governance: Governance = Field(default=Governance.APPROVAL, strict=False)
-    timeout: Annotated[Seconds, Field(gt=0)] = 60
-    settle: Seconds = 0
-    hold: Seconds = 0
+    timeout: Annotated[Wait, Field(gt=0)] = 60
+    settle: Wait = 0
+    hold: Wait = 0
     preparatory: bool = False
     pipeline: bool = False
-    minutes: Annotated[Seconds, Field(gt=0)] | None = None
+    minutes: Annotated[float, Field(gt=0, le=MAX_SECONDS)] | None = None
 
     @property
     def commands(self) -> list[list[str]]:
@@ -129,7 +130,12 @@ class ActionSettings(Strict):
 
     @model_validator(mode="after")
     def _knows_its_parameters(self) -> Self:
-        known = [SERVICE, ENV, *self.params]
+        known = [SERVICE, ENV, NAMESPACE, *self.params]
+        # A script given with -c has variables of its own.
+        words = [word for command in self.commands if "-c" not in command for word in command]
+        for found in _FOREIGN.finditer("\0".join([self.fix, *words])):
+            if (name := (found[1] or found[2]).casefold()) in known:
+                raise ValueError(f"must write its parameter as {{{name}}}, and no other way")
         for name in (*self.needs, *placeholders(*self.also)):
             if name not in known:
                 hint = suggestion(name, known) or f" Declare it in params, or write {{{{{name}}}}} for the text itself."

@@ -6,7 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from incidentmind.config.actions import ConditionKey, Names, Strict
+from incidentmind.config.actions import ConditionKey, Strict
+from incidentmind.config.values import Name, Names, OneOrMore
+from incidentmind.model.conditions import parse_value
 
 MAX_MINUTES = 100_000
 
@@ -21,6 +23,11 @@ def _moment(written: object, whole_days: int) -> datetime:
     if isinstance(written, date):
         return datetime.combine(min(written, date.max - timedelta(1)), time(), UTC) + timedelta(whole_days)
     raise ValueError("must be a time, such as 2030-11-28T18:00:00Z")
+
+
+def _limit(written: object) -> object:
+    """A number in quotes is a number, and not a condition of that name."""
+    return number if isinstance(written, str) and isinstance(number := parse_value(written), float) else written
 
 
 class Scoped(Strict):
@@ -44,7 +51,7 @@ class Forbid(Scoped):
 class Freeze(Scoped):
     start: Annotated[datetime, BeforeValidator(partial(_moment, whole_days=0))] = Field(alias="from")
     until: Annotated[datetime, BeforeValidator(partial(_moment, whole_days=1))]
-    allow: list[str] = Field(default_factory=list)
+    allow: Annotated[list[Name], OneOrMore] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _runs_forward(self) -> Self:
@@ -55,7 +62,7 @@ class Freeze(Scoped):
 
 class Capacity(Scoped):
     product: Annotated[list[ConditionKey], Field(min_length=1)]
-    at_most: float | ConditionKey
+    at_most: Annotated[float | ConditionKey, BeforeValidator(_limit)]
 
     @property
     def conditions(self) -> list[str]:

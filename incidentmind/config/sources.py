@@ -1,20 +1,18 @@
 """The `[sources.NAME]` tables: where live evidence comes from. `docs/live-evidence.md` gives the rules."""
 
-import re
-from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from incidentmind.config.file import suggestion
 from incidentmind.config.settings import Settings
+from incidentmind.config.values import UNIT_SECONDS, Arguments, Names, Seconds, matches
 from incidentmind.errors import ConfigError
 from incidentmind.model.base import Record
 
 DEFAULT_SOURCE = "prometheus"
 # What is asked of a Prometheus that has no query of its own: all that carries the service's name, less histograms.
 DEFAULT_QUERY = " or ".join(f'{{{label}="{{service}}",__name__!~".+_bucket"}}' for label in ("service", "app", "job"))
-UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 _DURATION = 'must be seconds, or a time such as "90s" or "30m",'
 _EXPECTED = {
@@ -28,25 +26,19 @@ _EXPECTED = {
 }
 
 
-def _seconds(value: object) -> object:
-    typed = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", value.strip()) if isinstance(value, str) else None
-    return float(typed[1]) * UNIT_SECONDS[typed[2] or "s"] if typed else value
-
-
-Duration = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
-Argument = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Duration = Annotated[Seconds, Field(gt=0)]
 
 
 class LiveSource(Record):
     model_config = ConfigDict(strict=True)
 
-    services: list[str] = Field(default=["*"], min_length=1)
+    services: Names = Field(default=["*"])
     about: str = ""
     lookback: Duration = Field(default=1800.0, le=7 * UNIT_SECONDS["d"])
     max_mb: float = Field(default=16.0, gt=0, le=1024)
 
     def serves(self, service: str) -> bool:
-        return any(fnmatchcase(service.casefold(), pattern.casefold()) for pattern in self.services)
+        return any(matches(service, pattern) for pattern in self.services)
 
 
 class Query(LiveSource):
@@ -56,7 +48,7 @@ class Query(LiveSource):
 
 
 class Command(LiveSource):
-    command: list[Argument] = Field(min_length=1)
+    command: Arguments
     timeout: Duration = Field(default=10.0, le=3600)
     stderr: bool = False
     ok_exits: list[int] = Field(default=[0], min_length=1)
@@ -90,4 +82,5 @@ def _checked(name: str, table: Any) -> Query | Command | ConfigError:
         problem = error.errors()[0]
         key = str(problem["loc"][0])
         # The value is left out, since a command may hold a secret.
-        return ConfigError(f"{place}.{key} {_EXPECTED.get(key) or problem['msg'].removeprefix('Input ')}.")
+        ours = problem.get("ctx", {}).get("error")
+        return ConfigError(f"{place}.{key} {ours or _EXPECTED.get(key) or problem['msg'].removeprefix('Input ')}.")

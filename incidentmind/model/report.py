@@ -129,6 +129,7 @@ class Fix(Record):
     worked: int = 0
     failed: int = 0
     skill: str | None = None
+    action: str | None = None  # the configured action that `apply` would run
     notes: list[str] = []
 
 

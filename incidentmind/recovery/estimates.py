@@ -102,13 +102,13 @@ class Estimator:
         usable = current(first_tries or ([] if self._measured[move.name, "execution"] else known))
         if usable:
             estimate.whole = [each.minutes for each in usable]
-            value = f"{_minutes(estimate.minutes)} ({counted(len(usable), 'incident')})"
+            value = f"{shown_minutes(estimate.minutes)} ({counted(len(usable), 'incident')})"
             estimate.inputs.append(Input(name="whole time to fix", value=value, basis=Basis.OBSERVED))
 
     def _add_parts(self, estimate: Estimate, move: Move, fix: Fix | None) -> None:
         def part(name: str, assumed: float, measured: list[float]) -> float:
             minutes, basis = (median(measured), Basis.OBSERVED) if measured else (assumed, Basis.ASSUMED)
-            estimate.inputs.append(Input(name=name, value=_minutes(minutes), basis=basis))
+            estimate.inputs.append(Input(name=name, value=shown_minutes(minutes), basis=basis))
             return minutes
 
         action, assumed = move.bound.action if move.bound else None, self._assumed
@@ -122,7 +122,7 @@ class Estimator:
 
 
 def waiting_inputs(assumed: Assumptions) -> list[Input]:
-    value = f"{assumed.wait_chance:.0%} that it clears within {_minutes(assumed.wait_minutes)}"
+    value = f"{assumed.wait_chance:.0%} that it clears within {shown_minutes(assumed.wait_minutes)}"
     return [Input(name="waiting", value=value, basis=Basis.ASSUMED)]
 
 
@@ -132,7 +132,7 @@ def contention_inputs(assumed: Assumptions, uses_pipeline: bool) -> list[Input]:
 
 
 def ending_inputs(assumed: Assumptions, backlog: Backlog | None) -> list[Input]:
-    value = f"{_minutes(assumed.escalation_minutes)}, {assumed.escalation_chance:.0%} each time"
+    value = f"{shown_minutes(assumed.escalation_minutes)}, {assumed.escalation_chance:.0%} each time"
     inputs = [Input(name="escalation", value=value, basis=Basis.ASSUMED)]
     if backlog:
         value = f"{backlog.size:,.0f}, arriving at {backlog.arrival_rate:g}/s, drained at {backlog.drain_rate:g}/s"
@@ -140,5 +140,7 @@ def ending_inputs(assumed: Assumptions, backlog: Backlog | None) -> list[Input]:
     return inputs
 
 
-def _minutes(minutes: float) -> str:
-    return f"{minutes:,.0f} min" if minutes >= SECONDS_PER_MINUTE else f"{minutes:.2g} min"
+def shown_minutes(minutes: float) -> str:
+    if minutes < 1:
+        return f"{seconds} s" if (seconds := round(minutes * SECONDS_PER_MINUTE)) else "under 1 s"
+    return f"{round(minutes, 1):,g} min"

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -14,6 +13,7 @@ from typing import IO, NamedTuple
 
 from incidentmind.config.actions import ActionSettings
 from incidentmind.config.context import Context
+from incidentmind.config.values import with_home
 from incidentmind.evidence.redaction import redact
 from incidentmind.model.words import shorten
 
@@ -37,13 +37,6 @@ class Ran(NamedTuple):
 
 def shown(command: Sequence[str]) -> str:
     return redact(shlex.join(command))
-
-
-def can_start(command: Sequence[str], context: Context) -> bool:
-    program = _expanded(command)[0]
-    if os.sep in program:
-        program = str(context.home.config_folder.absolute() / program)
-    return shutil.which(program, path=context.environ.get("PATH")) is not None
 
 
 def run(command: Sequence[str], limit: float, context: Context) -> Ran:
@@ -86,13 +79,9 @@ def _pause_towards(deadline: float) -> bool:
     return remaining > 0
 
 
-def _expanded(command: Sequence[str]) -> list[str]:
-    return [str(Path(word).expanduser()) if word.startswith("~/") else word for word in command]
-
-
 def _exit_code(command: Sequence[str], limit: float, context: Context, output: IO[bytes]) -> int | None:
     process = subprocess.Popen(
-        _expanded(command),
+        with_home(command),
         stdin=subprocess.DEVNULL,
         stdout=output,
         stderr=subprocess.STDOUT,

@@ -10,9 +10,11 @@ import simpy
 
 from incidentmind.config.policy import Assumptions
 from incidentmind.model.plan import Role
-from incidentmind.model.report import Eta
+from incidentmind.model.report import Eta, Fix, Origin
 from incidentmind.recovery.candidates import Candidate
-from incidentmind.recovery.estimates import Backlog
+from incidentmind.recovery.estimates import Backlog, Estimator, shown_minutes
+from incidentmind.recovery.situation import Situation
+from incidentmind.rules.policy import Move
 
 RUNS = 500
 SEED = 0
@@ -55,6 +57,19 @@ def simulate(steps: Steps, assumed: Assumptions, backlog: Backlog | None, *, wai
     *_, p50, _, _, _, p90 = quantiles(minutes, n=DECILES)
     chance = round(fmean(run.recovered for run in runs), 2)
     return Prospect(chance, Eta(p50=round(p50, 3), p90=round(p90, 3)), round(fmean(minutes), 3))
+
+
+def outlook(situation: Situation, move: Move) -> str:
+    """How one step alone is likely to go, in words for whoever approves it."""
+    fix = situation.offered(move) or Fix(text=move.text, source=Origin.CATALOG)
+    step = Candidate(move, fix, Estimator(situation).estimate(move, fix))
+    backlog = Backlog.of(situation.scene.conditions)
+    eta = simulate([(step, Role.FIX)], situation.rulebook.policy.assume, backlog).eta
+    if eta is None:
+        return "the backlog never drains"
+    chance = step.estimate.inputs[0]
+    times = f"p50 {shown_minutes(eta.p50)}, p90 {shown_minutes(eta.p90)}, with escalating if it fails"
+    return f"chance {chance.value}, {chance.basis}\n{times}"
 
 
 class _Run:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from incidentmind.analysis.governed import stricter
-from incidentmind.config.actions import SERVICE
+from incidentmind.config.actions import ENV, SERVICE
 from incidentmind.config.file import suggestion
+from incidentmind.config.values import can_start
 from incidentmind.errors import ConfigError, InputError, NotFoundError
 from incidentmind.evidence.redaction import redact
 from incidentmind.learning.knowledge import amount_of
@@ -17,7 +18,6 @@ from incidentmind.model.plan import Planned
 from incidentmind.model.report import SkipReason
 from incidentmind.model.skill import Governance
 from incidentmind.model.words import shorten
-from incidentmind.recovery.running import can_start
 from incidentmind.recovery.situation import Situation
 from incidentmind.rules.actions import parse_fix
 from incidentmind.rules.policy import Bound, Move, missing_prerequisite, objection
@@ -71,7 +71,7 @@ def move_for(situation: Situation, text: str, given: Mapping[str, str], *, typed
         and (hint := suggestion(text, actions))
     ):
         raise NotFoundError(f"There is no action {shorten(text, QUOTED_LENGTH)!r}.", hint.strip())
-    known = [SERVICE, *move.bound.action.params] if move.bound else []
+    known = [SERVICE, *(each for each in move.bound.action.needs if each != ENV)] if move.bound else []
     for name in given.keys() - set(known):
         what = f"The action {move.name} has no" if move.bound else "No configured action fits this fix, so there is no"
         raise InputError(f"{what} parameter {shorten(name, QUOTED_LENGTH)!r}.", suggestion(name, known).strip() or None)

@@ -33,10 +33,10 @@ def step_line(step: Step) -> RenderableType:
     return hanging([(step.step.ljust(NAME_WIDTH), status, body)], gap=2)
 
 
-def result(applied: Applied, scope: Sequence[str] = ()) -> RenderableType:
-    """`scope` is the --workspace flag, if there was one."""
+def result(applied: Applied, workspace: str | None = None) -> RenderableType:
+    scope = ("--workspace", workspace) if workspace else ()
     if applied.outcome:
-        headline = receipts.outcome(applied.outcome)
+        headline = receipts.outcome(applied.outcome, workspace)
     else:
         words, tone = _HEADLINES[applied.status]
         headline = text((words, f"bold {tone}"), " on ", (applied.incident, NAME), f": {applied.fix}")
@@ -54,6 +54,8 @@ def _next(applied: Applied, scope: Sequence[str]) -> Iterator[RenderableType]:
         yield text("Once you know how it went, say so:")
         yield command("mark-worked", applied.incident, applied.fix, *scope)
         yield command("mark-failed", applied.incident, applied.fix, *scope, "--reason", BLANK)
+    elif applied.outcome and (fix := applied.outcome.next_fix) and fix.action:
+        yield command("apply", applied.incident, str(fix.rank or fix.text), *scope)
     if applied.rollback and applied.action:
         yield text("To undo it:")
         yield command("apply", applied.incident, applied.action, *scope, "--rollback")

@@ -30,7 +30,7 @@ from incidentmind.views.style import (
 _ROLES = {Role.PREPARE: "to prepare", Role.FALLBACK: "if it is still failing"}
 
 
-def plan_screen(plan: Plan, scope: Sequence[str] = ()) -> RenderableType:
+def plan_screen(plan: Plan, workspace: str | None = None) -> RenderableType:
     verdict = ("RECOMMENDED PLAN", f"bold {GOOD}") if plan.steps else (WITHHELD, f"bold {WARY}")
     parts: list[RenderableType] = [joined(((plan.incident, f"bold {NAME}"), verdict)), text(plan.reason)]
     if plan.steps:
@@ -45,6 +45,7 @@ def plan_screen(plan: Plan, scope: Sequence[str] = ()) -> RenderableType:
         parts.append(section("Rejected", hanging(rows)))
     parts.append(section("Inputs", *_inputs([*plan.inputs, *(it for each in plan.alternatives for it in each.inputs)])))
     if plan.steps:
+        scope = ("--workspace", workspace) if workspace else ()
         parts.append(section("Next", command("apply", plan.incident, plan.steps[0].text, *scope)))
     return Group(*parts)
 

@@ -142,6 +142,8 @@ def _next_commands(report: Report, workspace: str | None) -> Iterator[Renderable
     incident = report.incident.id
     scope = ("--workspace", workspace) if workspace else ()
     fix = "1" if report.fixes else BLANK
+    if report.fixes and report.fixes[0].action:
+        yield command("apply", incident, fix, *scope)
     yield command("mark-failed", incident, fix, *scope, "--reason", BLANK)
     yield command("confirm", incident, "--fix", fix, *scope, "--cause", BLANK)
 

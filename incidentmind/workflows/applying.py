@@ -1,4 +1,4 @@
-"""`apply`: action, validation, policy, dry run, approval, execution and verification, each shown and recorded."""
+"""`apply`: action, validation, policy, dry run or simulation, approval, execution, verification."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -134,7 +134,9 @@ class _Run:
             self._execute(bound, bound.action.rollback or [], lambda: self._finish(Ending.ROLLED_BACK))
 
     def hand_over(self) -> None:
-        self._step("action", SKIPPED, f"none is configured for this fix, so nothing is run: {self.applied.fix}")
+        actions = self.situation.rulebook.actions
+        others = f"\nThe actions are: {', '.join(actions)}" if actions else ""
+        self._step("action", SKIPPED, f"none is configured for this fix, so nothing is run: {self.applied.fix}{others}")
         self._consult_policy()
         self.applied.steps = vetting.steps_by_hand(self.situation, self.move)
         if not self._stops_here():
@@ -164,7 +166,7 @@ class _Run:
 
     def _rehearse(self, bound: Bound) -> bool:
         if not bound.action.dry_run:
-            self._step("dry run", SKIPPED, "the action has no dry_run command")
+            self._simulate(bound)
             return True
         with self.operator.waiting("Dry run"):
             ran = running.run(bound.command(bound.action.dry_run), bound.action.timeout, self.context)
@@ -173,6 +175,17 @@ class _Run:
             self._note_refusal()
             self.applied.status = Ending.ERROR
         return ran.passed
+
+    def _simulate(self, bound: Bound) -> None:
+        try:
+            from incidentmind.recovery.simulation import outlook
+        except ImportError:
+            return self._step("simulation", SKIPPED, "it needs the `plan` extra, and the action has no dry_run command")
+        if bound.action.preparatory:
+            return self._step("simulation", SKIPPED, "it only prepares for another action")
+        if self.dissent and self.dissent.needs_reason:
+            return self._step("simulation", SKIPPED, "its record gives no chance to go by here")
+        return self._step("simulation", OK, outlook(self.situation, self.move))
 
     def _stops_here(self) -> bool:
         if self.order.dry_run:

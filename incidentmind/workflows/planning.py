@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from incidentmind.config.context import Context
+from incidentmind.config.values import can_start
 from incidentmind.errors import ConfigError, IncidentMindError, StorageError
 from incidentmind.evidence import typed
 from incidentmind.memory.fold import payloads
@@ -10,7 +11,6 @@ from incidentmind.memory.lookup import find_incident
 from incidentmind.memory.store import Memory
 from incidentmind.model.plan import Plan, Planned
 from incidentmind.model.words import counted
-from incidentmind.recovery.running import can_start
 from incidentmind.recovery.situation import Situation
 from incidentmind.rules.policy import Rulebook
 from incidentmind.tracing import Done, ok, skipped

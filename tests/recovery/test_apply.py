@@ -61,7 +61,7 @@ def test_a_verified_fix_stays_provisional_until_it_is_confirmed(cli, shop):
     shop.cured_by("pool")
     cli.investigate("INC-1")
     applied = cli.json("apply", "INC-1", "raise-pool", "--yes")
-    stages = ["action", "validation", "policy", "dry run", "approval", "execution", "verification"]
+    stages = ["action", "validation", "policy", "simulation", "approval", "execution", "verification"]
     assert (applied["status"], shop.ran) == ("verified", [["pool", "checkout", "50"]])
     assert [step["step"] for step in applied["trace"]] == [step.step for step in attempts()[0].steps] == stages
     assert cli.investigate("INC-2")["decision"] == "withheld"

@@ -1,11 +1,11 @@
 """`doctor`'s check of the sources. It runs no command, since it has no real service to ask about."""
 
-import shutil
 import threading
 from functools import partial
 
 from incidentmind.config.context import Context
 from incidentmind.config.sources import Command, Query, sources_in
+from incidentmind.config.values import can_start
 from incidentmind.errors import ConfigError, ServiceError
 from incidentmind.evidence.documents import quoted
 from incidentmind.evidence.live.commands import arguments_of
@@ -40,7 +40,7 @@ def _check(name: str, source: Query | Command | ConfigError, subject: Subject, c
         raise source
     if isinstance(source, Query):
         return run_query(name, source, subject, context)
-    program = arguments_of(source, subject)[0]
-    if not shutil.which(context.home.resolve(program) if "/" in program else program, path=context.environ.get("PATH")):
-        raise ServiceError(f"{quoted(program)} is not a program that can be run here.")
+    command = arguments_of(source, subject)
+    if not can_start(command, context):
+        raise ServiceError(f"{quoted(command[0])} is not a program that can be run here.")
     return Fetched()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from incidentmind.config.context import Context
 from incidentmind.config.sources import Command
+from incidentmind.config.values import with_home
 from incidentmind.errors import InputError, ServiceError
 from incidentmind.evidence.documents import quoted
 from incidentmind.evidence.live.placeholders import filled_command
@@ -47,10 +48,7 @@ class _Tail:
 
 
 def arguments_of(source: Command, subject: Subject) -> list[str]:
-    return [
-        str(Path.home()) + argument[1:] if argument.startswith("~/") else argument
-        for argument in filled_command(source.command, subject, source.lookback)
-    ]
+    return with_home(filled_command(source.command, subject, source.lookback))
 
 
 def run_command(name: str, source: Command, subject: Subject, context: Context, stop: threading.Event) -> Fetched:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, product
 
-from incidentmind.config.actions import ENV, SERVICE, ActionSettings, fill, placeholders
+from incidentmind.config.actions import ENV, NAMESPACE, SERVICE, ActionSettings, fill, placeholders
+from incidentmind.config.values import is_pattern, matches
 from incidentmind.evidence.redaction import redact
 from incidentmind.model.conditions import Conditions, condition_value, show_value
 from incidentmind.model.words import shorten
 from incidentmind.rules.actions import names_service, parse_fix
 from incidentmind.rules.actions.action import MAX_PARSED
+from incidentmind.rules.actions.vocabulary import ENVIRONMENTS
 from incidentmind.rules.policy.scene import Scene
 
 # Gives a fix's identity, for the service that it would act on if it named none.
@@ -22,6 +24,10 @@ SHOWN_VALUE_LENGTH = 40
 DIRECTED = {"scale": ("scale_up", "scale_down"), "set": ("raise", "lower")}
 # Advice often ends in a caveat or an alternative, which is for the person who approves it.
 _CAVEAT = re.compile(r"(?:, or|,? if) (?!.*(?:\b(?:and|then)\b|;)).*")
+_FACTOR = re.compile(r"\b(?:double|halve)\b", re.IGNORECASE)
+_ENV_NAMED = re.compile(
+    rf"(?:\b(?:in|on|for)(?: the)? |\s-[\w-]+[ =])({'|'.join(ENVIRONMENTS)})(?![\w-])", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ class Binder:
                 filled = fill(wording, values)
                 if same(text, filled, service) and amount in (None, parse_fix(filled).amount):
                     if self._serves(action, service):
-                        yield self._bound(name, service, said)
+                        yield self._bound(name, service, said, text)
                     break
 
     def _is_same(self, text: str, wording: str, service: str | None) -> bool:
@@ -108,7 +114,8 @@ class Binder:
         said = parse_fix(text)
         if SERVICE not in placeholders(action.fix) or (said.verb and not said.target):
             return [place and (_listed(action, place) or place)]
-        known = list(dict.fromkeys([*(action.services or ()), *self.scene.own_places, *self.scene.places]))
+        listed = [each for each in action.services or () if not is_pattern(each)]
+        known = list(dict.fromkeys([*listed, *self.scene.own_places, *self.scene.places]))
         if not said.target:
             return [place, *(each for each in known if each.casefold() in text.casefold())]
         exact = [each for each in known if each.casefold() == said.target]
@@ -120,12 +127,16 @@ class Binder:
         places = [service] if SERVICE in action.needs else [service, self.scene.culprit, parse_fix(action.fix).target]
         return not action.services or any(place and _listed(action, place) for place in places)
 
-    def _bound(self, name: str, service: str | None, said: Mapping[str, str]) -> Bound:
+    def _bound(self, name: str, service: str | None, said: Mapping[str, str], text: str = "") -> Bound:
         action, scene = self.actions[name], self.scene
         service = self.given.get(SERVICE, service)
         service = service and (_listed(action, service) or service)
-        values = {**_defaults(action, scene.conditions), **said, **self.given, SERVICE: service, ENV: scene.env}
-        problems = []
+        values = {**_defaults(action, scene, text), **said, **self.given, SERVICE: service, ENV: scene.env}
+        problems = [
+            f"the fix is for {env}, and the incident is in {scene.env}"
+            for env in _ENV_NAMED.findall(text)
+            if scene.is_apart_from(env)
+        ]
         if not self._serves(action, service):
             problems.append(f"it is only for {', '.join(action.services or ())}. Name one with --param service=NAME")
         if action.envs and not (scene.env and scene.may_be_in(action.envs)):
@@ -149,12 +160,16 @@ def without_caveat(text: str) -> str:
 def _listed(action: ActionSettings, place: str) -> str | None:
     """The place as the action's own list spells it."""
     services = sorted(action.services or [place], key=lambda each: each.casefold() != place.casefold())
-    return next((each for each in services if each == place or names_service(place, each)), None)
+    named = (each for each in services if not is_pattern(each) and (each == place or names_service(place, each)))
+    return next(named, place if any(matches(place, each) for each in services) else None)
 
 
-def _defaults(action: ActionSettings, conditions: Conditions) -> dict[str, str]:
-    values = {name: conditions.get(each.condition or "", each.default) for name, each in action.params.items()}
-    return {name: show_value(value) for name, value in values.items() if value is not None}
+def _defaults(action: ActionSettings, scene: Scene, text: str) -> dict[str, str]:
+    namespace = scene.conditions.get(NAMESPACE, scene.namespace)
+    values = {name: scene.conditions.get(each.condition or "", each.default) for name, each in action.params.items()}
+    if _FACTOR.search(text):  # "double the pool" asks for an amount, and the default is not it
+        values |= {name: None for name in placeholders(action.fix) if action.parameter(name).type != "name"}
+    return {name: show_value(value) for name, value in ({NAMESPACE: namespace} | values).items() if value is not None}
 
 
 def _options(text: str, kind: str) -> list[str | None]:

@@ -8,6 +8,7 @@ from datetime import UTC
 
 from incidentmind.config.actions import SERVICE
 from incidentmind.config.policy import Capacity, Scoped
+from incidentmind.config.values import matches
 from incidentmind.model.conditions import Conditions, show_value
 from incidentmind.model.skill import Governance
 from incidentmind.rules.actions import Action, mentions, parse_fix
@@ -182,20 +183,28 @@ def _new_value(said: Action, now: object, unsaid: str | None) -> float | str | N
 
 def _is_covered(move: Move, rule: Scoped, scene: Scene, entries: Sequence[str] | None = None) -> bool:
     """Whether a rule speaks of this fix. Where the place or the environment is not known, it does."""
-    if not scene.may_be_in(rule.envs):
+    if not scene.may_be_within(rule.envs):
         return False
     is_named = entries is None or move.name in entries
     bans = [Action(ANY_VERB, None, None, None, "")] if is_named else []
     bans += [each for entry in entries or () for each in bans_in(entry)]
     service = (move.bound.values.get(SERVICE) if move.bound else None) or move.place
     places = [service] if service else scene.own_places
-    scoped = [each._replace(target=each.target or name.casefold()) for name in rule.services or () for each in bans]
+    services = _spelled_out(rule.services or (), move, places)
+    scoped = [each._replace(target=each.target or name.casefold()) for name in services for each in bans]
     return any(
         each.covers(parse_fix(text), place)
         for each in scoped or bans
         for text in move.wordings
         for place in places or [each.target or ""]
     )
+
+
+def _spelled_out(services: Sequence[str], move: Move, places: Sequence[str]) -> list[str]:
+    """A rule's services, and each name in or behind the fix that one of its patterns matches."""
+    names = [*places, *(said.target or "" for text in move.wordings for said in mentions(text))]
+    names += re.findall(r"\w[\w-]*", " ".join(move.wordings))
+    return [*services, *(name for name in dict.fromkeys(names) if name and any(matches(name, it) for it in services))]
 
 
 def _is_allowed(move: Move, entries: Sequence[str], scene: Scene) -> bool:

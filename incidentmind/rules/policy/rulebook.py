@@ -98,6 +98,8 @@ def _explained(problem: Any) -> str:
         return f"{place} is not a key.{suggestion(typed, keys) or ' Use ' + ', '.join(keys) + '.'}"
     if problem["type"] == "list_type" and steps[0] == "policy" and len(steps) == len(("policy", "rule")):
         return f"write each {steps[1]} rule under [[{place}]], with double brackets."
+    if steps == ["actions"]:
+        return "begin each action with [actions.NAME], in single brackets."
     said = _WORDINGS.get(problem["type"]) or problem["msg"].removeprefix("Input ").removeprefix("Value error, ")
     return f"{place} {said}{'' if said.endswith(('.', '?')) else '.'}"
 

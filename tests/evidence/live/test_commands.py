@@ -123,6 +123,8 @@ def test_of_too_much_output_the_newest_lines_are_read(cli, configure):
         ({"command": ["echo", "$service"]}, "is written {service}"),
         ({"command": ["{service}"]}, "program's own name"),
         ({"command": "kubectl logs"}, "sources.app.command must be a list"),
+        ({"command": ["echo", "a", "|", "grep", "b"]}, "sources.app.command has | as an argument"),
+        ({"command": ["true"], "services": "cart, checkout"}, "sources.app.services holds a comma"),
         ({"comand": ["true"]}, "sources.app.comand is not a setting"),
         ({"command": ["true"], "timeout": "soon"}, "sources.app.timeout must be seconds"),
         ({"command": ["true"], "query": "up"}, "either a query or a command"),

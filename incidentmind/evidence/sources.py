@@ -57,12 +57,19 @@ class Source:
         return chain([self.head], self._stream)
 
     def text(self, max_bytes: int) -> str:
+        return self._joined(self.chunks(), max_bytes).decode("utf-8-sig", errors="replace")
+
+    def raw(self, max_bytes: int) -> bytes:
+        """The bytes of a source that has not been looked into, whether they are UTF-8 or not."""
+        return bytes(self._joined(self._stream, max_bytes))
+
+    def _joined(self, chunks: Iterator[bytes], max_bytes: int) -> bytearray:
         content = bytearray()
-        for chunk in self.chunks():
+        for chunk in chunks:
             content += chunk
             if len(content) > max_bytes:
                 raise InputError(f"{self.name}: larger than the limit of {max_bytes // MB} MB.")
-        return content.decode("utf-8-sig", errors="replace")
+        return content
 
     @cached_property
     def _stream(self) -> Iterator[bytes]:

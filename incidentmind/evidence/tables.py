@@ -14,6 +14,7 @@ from incidentmind.errors import InputError
 from incidentmind.evidence.documents import quoted
 from incidentmind.evidence.labels import label_key
 
+SUMMARY_ROWS = frozenset({"total", "totals", "grand_total", "sum", "average", "avg", "mean", "min", "max"})
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 20
 MAX_COLUMNS = 50_000

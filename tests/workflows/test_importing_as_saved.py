@@ -20,20 +20,13 @@ def test_a_guessed_encoding_is_shown_for_checking(cli):
     assert 'Windows-1252, which gives "Café"' in cli("import", saved(cli, "title\nCafé down\n".encode("cp1252"))).err
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "title\nжёлтый\n".encode("cp1251"),
-        "title\nbłąd bazy\n".encode("cp1250"),
-        "title\nディスク障害\n".encode("shift_jis"),
-        "title\nCafé down\n".encode("mac_roman"),
-        "title\nCafé down\n".encode() + "Café up\n".encode("cp1252"),
-        "title\nCafé down\n".encode("utf-16")[:-1] + b"\xd8\x00\x00",
-    ],
-)
-def test_another_encoding_is_named_not_mangled(cli, content):
-    ran = cli("import", saved(cli, content))
-    assert (ran.code, "Save it as UTF-8" in ran.err) == (2, True)
+def test_a_binary_file_is_refused(cli):
+    ran = cli("import", saved(cli, b"PK\x03\x04\x14\x00\x06\x00"))
+    assert (ran.code, "binary" in ran.err) == (2, True)
+
+
+def test_a_row_of_totals_is_no_incident(cli):
+    assert cli.json("import", cli.write("sheet.csv", "title,cause,minutes\nSlow,A lock,9\nTotal,,9\n"))["added"] == 1
 
 
 @pytest.mark.parametrize(

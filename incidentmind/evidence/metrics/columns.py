@@ -10,7 +10,16 @@ from incidentmind.evidence.documents import quoted
 from incidentmind.evidence.labels import SERVICE_LABELS, label_key, usual_spellings
 from incidentmind.evidence.metrics.grids import grid_of_lines, grid_of_rows
 from incidentmind.evidence.metrics.series import Series, check_count, in_order, titled_series
-from incidentmind.evidence.tables import Row, Table, decimal_mark, is_blank, is_number, parse_numbers, read_table
+from incidentmind.evidence.tables import (
+    SUMMARY_ROWS,
+    Row,
+    Table,
+    decimal_mark,
+    is_blank,
+    is_number,
+    parse_numbers,
+    read_table,
+)
 from incidentmind.evidence.times import ISO_HINT, parse_time, parse_times
 
 TIME_COLUMNS = (
@@ -20,7 +29,6 @@ TIME_COLUMNS = (
 NAME_COLUMNS = ("metric", "metric_name", "metricname", "name", "series", "field", "measurement")
 VALUE_COLUMNS = ("value", "val", "metric_value")
 REMARK_COLUMNS = frozenset({"unit", "units", "note", "notes", "comment", "comments", "description", "id", "index"})
-SUMMARY_ROWS = frozenset({"total", "totals", "grand_total", "sum", "average", "avg", "mean", "min", "max"})
 TYPED_BY_CELLS = 20
 NAMED_IN_ERROR = 5
 

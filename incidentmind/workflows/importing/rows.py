@@ -11,7 +11,7 @@ from incidentmind.evidence import typed
 from incidentmind.evidence.documents import quoted
 from incidentmind.evidence.labels import label_key
 from incidentmind.evidence.redaction import redact
-from incidentmind.evidence.tables import Table, decimal_mark, is_blank
+from incidentmind.evidence.tables import SUMMARY_ROWS, Table, decimal_mark, is_blank
 from incidentmind.evidence.times import parse_times
 from incidentmind.memory.lookup import checked_id
 from incidentmind.model.words import shorten
@@ -86,6 +86,7 @@ def rows_of(table: Table) -> list[Row]:
 
 def incidents_in(rows: Sequence[Row], usual_mark: str | None = ".") -> Iterator[Past]:
     """Dates and numbers are read by the column, since one row may settle how another is written."""
+    rows = [row for row in rows if not _sums_up(row)]
     records = [_by_field(row.fields) for row in rows]
     starts = parse_times([str(record.get("started_at", "")) for record in records], lambda index: rows[index].place)
     mark = decimal_mark([str(record[name]) for record in records for name in UNITS if name in record]) or usual_mark
@@ -96,6 +97,12 @@ def incidents_in(rows: Sequence[Row], usual_mark: str | None = ".") -> Iterator[
             raise InputError(f"{row.place}: {error.message}", error.hint) from error
         past.started_at = started_at
         yield past
+
+
+def _sums_up(row: Row) -> bool:
+    """As a sheet's last row may: a word such as "Total", and otherwise only numbers."""
+    words = [label_key(cell) for cell in map(str, row.fields.values()) if re.search(r"[^\W\d]", cell)]
+    return len(words) == 1 and words[0] in SUMMARY_ROWS
 
 
 def past_of(place: str, record: Mapping[str, Any], mark: str | None = ".") -> Past:

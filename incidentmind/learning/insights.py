@@ -10,7 +10,7 @@ from incidentmind.memory.store import Memory
 from incidentmind.model.incident import Incident
 from incidentmind.model.insight import Insight, InsightType, Lesson
 from incidentmind.model.words import shorten
-from incidentmind.rules.actions import forbidden_actions
+from incidentmind.rules.actions import Action, forbidden_actions
 
 PERSON_CONFIDENCE = 0.8
 MIN_TAGS, MAX_TAGS = 3, 5
@@ -86,11 +86,16 @@ def bans_of(insight: Insight) -> list[str]:
     """What a constraint was read to forbid, in words for a person to check."""
     if insight.type is not InsightType.CONSTRAINT:
         return []
-    return [
-        " ".join(filter(None, ((ban.verb or "").replace("_", " "), ban.setting)))
-        + f" on {ban.target or insight.service or 'any service'}"
-        for ban in forbidden_actions(insight.text)
-    ]
+    return [_in_words(ban, ban.target or insight.service or "any service") for ban in forbidden_actions(insight.text)]
+
+
+def _in_words(ban: Action, target: str) -> str:
+    verb, setting = (ban.verb or "").replace("_", " "), ban.setting or ""
+    return (
+        f"{verb} {target} {setting}"
+        if setting.startswith("on ")
+        else " ".join(filter(None, (verb, setting, "on", target)))
+    )
 
 
 def still_founded(memory: Memory, insights: Sequence[Insight]) -> list[Insight]:

@@ -13,20 +13,13 @@ from incidentmind.memory.store import Memory, key_of
 from incidentmind.model.events import Confirmed, Linked, Tried, Withdrawn
 from incidentmind.model.insight import Lesson
 from incidentmind.model.report import StepStatus
-from incidentmind.rules.actions import parse_fix
+from incidentmind.rules.actions import OPPOSITES, parse_fix
 from incidentmind.workflows.changes import record_changes
 from incidentmind.workflows.feedback import fix_named
 from incidentmind.workflows.receipts import LinkReceipt, ResetReceipt, UnlearnReceipt
 from incidentmind.workflows.unlearning import Undoing, standing_changes, undo_fix
 
 LEARNED = frozenset(kind.event_type for kind in (Tried, Confirmed, Lesson))
-OPPOSITES = (  # verbs of the action vocabulary
-    (("scale_up", "raise"), ("scale_down", "lower")),
-    (("start", "resume", "enable"), ("stop", "pause", "disable")),
-    (("uncordon",), ("cordon", "drain")),
-    (("fail_over",), ("fail_back",)),
-    (("add",), ("delete",)),
-)
 
 
 def unlearn(memory: Memory, incident: str, fix: str | None = None) -> UnlearnReceipt:

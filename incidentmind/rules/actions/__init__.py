@@ -3,9 +3,10 @@
 from incidentmind.rules.actions.action import Action, forbidden_actions, mentions, parse_fix
 from incidentmind.rules.actions.names import names_service, retarget
 from incidentmind.rules.actions.scanning import is_conditional
-from incidentmind.rules.actions.vocabulary import VERBS
+from incidentmind.rules.actions.vocabulary import OPPOSITES, VERBS
 
 __all__ = [
+    "OPPOSITES",
     "VERBS",
     "Action",
     "forbidden_actions",

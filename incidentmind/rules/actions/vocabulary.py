@@ -105,6 +105,13 @@ ASIDES = (
     r"|\b(?:yesterday|today|tonight|last night|this morning)'s\b"
 )
 NEGATIONS = words("not never no don't dont didn't doesn't won't can't cannot mustn't shouldn't avoid without instead")
+OPPOSITES = (
+    (("scale_up", "raise"), ("scale_down", "lower")),
+    (("start", "resume", "enable"), ("stop", "pause", "disable")),
+    (("uncordon",), ("cordon", "drain")),
+    (("fail_over",), ("fail_back",)),
+    (("add",), ("delete",)),
+)
 JOINERS = words("and or then plus also , & + /")
 SENTENCE_ENDS = words(". ; ! ? | && || : but")
 CONDITIONALS = words(

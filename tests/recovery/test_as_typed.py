@@ -131,3 +131,13 @@ def test_an_action_with_no_dry_run_is_simulated_before_approval(cli, shop, monke
 def test_a_fix_with_no_action_lists_those_that_there_are(cli, shop):
     cli.investigate("INC-1")
     assert "The actions are: restart, raise-pool, scale" in cli("apply", "INC-1", "flush the cache", "--dry-run").out
+
+
+def test_an_amount_that_once_raised_a_setting_is_not_used_to_lower_it(cli, shop):
+    shop.history("raise the pool size of checkout to 50", 5)
+    report = cli.investigate("INC-1", "--set", "pool_size=80", "--set", "replicas=6", "--set", "pool_waiting=900")
+    assert report["decision"] == "withheld"
+    assert "pool_size is 80, so this would lower it" in report["skipped"][0]["reason"]
+    assert "replicas is 6" in refusal(cli, "scale checkout up to 4 replicas")
+    assert not refusal(cli, "raise the pool size to 100")
+    assert not refusal(cli, "scale payments up to 4 replicas")

@@ -11,7 +11,7 @@ from incidentmind.config.policy import Capacity, Scoped
 from incidentmind.config.values import matches
 from incidentmind.model.conditions import Conditions, show_value
 from incidentmind.model.skill import Governance
-from incidentmind.rules.actions import Action, mentions, parse_fix
+from incidentmind.rules.actions import Action, mentions, names_service, parse_fix
 from incidentmind.rules.actions.action import ANY_VERB
 from incidentmind.rules.actions.wording import setting_name
 from incidentmind.rules.policy.binding import Bound, without_caveat
@@ -20,6 +20,7 @@ from incidentmind.rules.policy.scene import Scene
 
 SETTING_VERBS = ("raise", "lower", "set")
 SCALING_VERBS = ("scale", "scale_up", "scale_down")
+UPWARD = ("raise", "scale_up")
 DOWNWARD = ("lower", "scale_down")
 UNKNOWN = "unknown"
 _HARMLESS = re.compile(r"(wait|escalat|page |check |watch |monitor )", re.IGNORECASE)
@@ -126,11 +127,30 @@ def state_objection(rulebook: Rulebook, move: Move, scene: Scene) -> str | None:
             return f"Its precondition {clause} cannot be checked. Give --set {clause.key}=VALUE."
         if not clause.holds(scene.conditions):
             return f"Its precondition {clause} is not met: {clause.key} is {show_value(scene.conditions[clause.key])}."
+    if backwards := _wrong_way(move, scene):
+        return backwards
     effects = move.effects(rulebook, scene.conditions)
     for rule in rulebook.policy.capacity:
         is_touched = not effects.keys().isdisjoint(rule.conditions) and _is_covered(move, rule, scene)
         if is_touched and (excess := _excess(rule, scene.conditions, scene.conditions | effects)):
             return f"{excess} {rule.reason}".strip()
+    return None
+
+
+def _wrong_way(move: Move, scene: Scene) -> str | None:
+    """ "Raise the pool to 50", from an older incident or a default, would shrink a pool that is 80 today."""
+    if not move.bound or move.bound.problems:
+        return None
+    said = parse_fix(move.bound.fix)
+    is_here = not said.target or any(names_service(said.target, place) for place in scene.own_places[:1])
+    if not is_here or said.verb not in (*UPWARD, *DOWNWARD):
+        return None
+    setting = "replica" if said.verb in SCALING_VERBS else said.setting
+    for key, now in scene.conditions.items():
+        new = _new_value(said, now, None) if setting_name([key]) == setting else None
+        if isinstance(now, float) and isinstance(new, float) and (new < now if said.verb in UPWARD else new > now):
+            way = "lower" if new < now else "raise"
+            return f"{key} is {show_value(now)}, so this would {way} it. Give another amount, or --set {key}=N."
     return None
 
 

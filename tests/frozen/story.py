@@ -1,0 +1,88 @@
+"""A short history that uses every command and writes every type of event.
+
+`python -m tests.frozen.story FILE` freezes the memory that it leaves. Do that once for each new format.
+"""
+
+import io
+import json
+import os
+import shlex
+import shutil
+import sqlite3
+import sys
+import tempfile
+from contextlib import chdir, closing, contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from unittest import mock
+
+from incidentmind.cli.app import run
+
+FROZEN = Path(__file__).parent
+OFFLINE = {
+    "INCIDENTMIND_LLM_BASE_URL": "",
+    "INCIDENTMIND_HINDSIGHT_URL": "",
+    "INCIDENTMIND_PROMETHEUS_URL": "",
+    "INCIDENTMIND_RECALL_SEMANTIC": "false",
+}
+ERROR = "redis.clients.jedis.exceptions.JedisExhaustedPoolException: Could not get a resource from the pool"
+FILES = {
+    "checkout.log": "".join(f"2026-11-17T03:10:0{second}Z ERROR {ERROR}\n" for second in range(6)),
+    "past.jsonl": '{"id": "OLD-1", "title": "x509: certificate has expired",'
+    ' "cause": "Café gateway certificate expired",'
+    ' "fix": "renew the certificate", "started_at": "2026-03-14T02:10:00Z"}\n',
+    "cases.jsonl": '{"logs": "checkout.log", "truth": {"service": "checkout", "fault": "pool"}}\n',
+}
+LOOK = "investigate 'High error rate' --service checkout --env prod --logs checkout.log"
+LOOK += " --set replicas=4 --set pool_size=10"
+FIX = "'raise the pool size of checkout to 50'"
+CAUSE = "--cause 'Redis pool exhausted' --kind pool-exhaustion --culprit checkout"
+WRITING = f"""
+{LOOK} --id INC-1 --set spare_capacity=45
+mark-failed INC-1 'restart checkout' --reason 'back in five minutes'
+mark-failed INC-1 'flush the cache'
+unlearn INC-1 'flush the cache'
+mark-worked INC-1 {FIX} --minutes 14
+confirm INC-1 {CAUSE} --lesson 'Restarting checkout only hides the Redis pool leak for 5 minutes'
+{LOOK} --id INC-2 --set spare_capacity=60 --compare
+plan INC-2
+apply INC-2 'raise the pool size of checkout to 50' --yes
+confirm INC-2 {CAUSE} --fix {FIX} --minutes 9
+{LOOK} --id INC-3 --set spare_capacity=20
+apply INC-3 'scale checkout up to 8 replicas' --reason 'quicker to undo' --yes
+mark-failed INC-3 {FIX} --when 'spare_capacity<30'
+challenge {FIX}
+skills {FIX} --retire --reason 'sized automatically'
+skills {FIX} --restore
+insight add 'Never fail over ledger-db during settlement'
+link 'run kick-cache.sh' 'restart redis'
+import past.jsonl
+investigate 'no space left on device' --id CI-1
+reset --prefix CI- --yes
+""".strip().splitlines()
+
+
+@contextmanager
+def scratch_home():
+    """With the frozen config and no server. Paths are relative, so that none of this machine's is recorded."""
+    outside = {name: value for name, value in os.environ.items() if not name.startswith("INCIDENTMIND_")}
+    environ = {**outside, **OFFLINE, "INCIDENTMIND_HOME": "."}
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), mock.patch.dict(os.environ, environ, clear=True):
+        shutil.copy(FROZEN / "config-1.toml", "config.toml")
+        for name, text in FILES.items():
+            Path(name).write_text(text, encoding="utf-8")
+        yield
+
+
+def play(line, code=0):
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        assert code in (run([*shlex.split(line), "--json"]), None), f"{line}: {err.getvalue()}"
+    return json.loads(out.getvalue())
+
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1]).absolute()
+    with scratch_home():
+        for line in WRITING:
+            play(line)
+        with closing(sqlite3.connect("default.db")) as connection:
+            connection.execute("VACUUM INTO ?", [str(target)])

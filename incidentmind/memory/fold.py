@@ -73,7 +73,15 @@ def _observe(incident: Incident, events: list[Event]) -> None:
 
 
 def _outcomes(events: list[Event], confirmations: list[Confirmation]) -> list[Outcome]:
-    confirmed = {fix for confirmation in confirmations for fix in confirmation.fixes}
+    trials = list(payloads(events, Tried))
+    order = {event.id: event.order for event in events}
+    # A confirmation vouches for a success that came before it. Once that is withdrawn, a later one needs its own.
+    confirmed = {
+        tried.fix
+        for confirmation in confirmations
+        for event, tried in trials
+        if tried.result is Result.WORKED and tried.fix in confirmation.fixes and event.order < order[confirmation.event]
+    }
     return [
         Outcome(
             event=event.id,
@@ -82,5 +90,5 @@ def _outcomes(events: list[Event], confirmations: list[Confirmation]) -> list[Ou
             confirmed=tried.result is Result.WORKED and tried.fix in confirmed,
             **dict(tried),
         )
-        for event, tried in payloads(events, Tried)
+        for event, tried in trials
     ]

@@ -219,7 +219,7 @@ class Memory:
         """Make every index again from the log."""
         with self.transaction():
             index.recreate(self.database)
-            for _, erased in self.notes(Erased):
+            for _, erased in payloads(self._events_of(None), Erased):  # withdrawn or not: there is no undo
                 self.database.run_many("INSERT OR IGNORE INTO tombstones VALUES (?)", zip(erased.events))
             for key in self.database.column("SELECT incident FROM events GROUP BY incident ORDER BY min(seq)"):
                 events = self._events_of(key)
@@ -257,9 +257,9 @@ class Memory:
         among = json.dumps(list(ids))
         keys = self.database.column(f"SELECT DISTINCT incident FROM events WHERE {doomed}", among)
         before = {key: self._events_of(key) for key in keys}
+        self.database.run(f"DELETE FROM citations WHERE event IN (SELECT id FROM events WHERE {doomed})", among)
         if self.database.run(f"DELETE FROM events WHERE {doomed}", among):
             self.set_local(_UNSCRUBBED, os.urandom(6).hex())
-        self.database.run(f"DELETE FROM citations WHERE event IN {_AMONG}", among)
         for key, events in before.items():
             self._reindex(key, events, self._events_of(key))
         gone = json.dumps([key for key in keys if key and not self._events_of(key)])

@@ -217,3 +217,10 @@ def test_reset_also_erases_the_damaged_file_that_doctor_kept(cli, path):
     doctor(cli)
     cli.json("reset", "--prefix", "OLD-", "--yes")
     assert files_holding(cli.home, "Search is slow") == []
+
+
+def test_a_config_that_cannot_be_written_whole_stays_as_it_was(cli):
+    cli.json("config", "set", "user.name", "dana")
+    before = (cli.home / "config.toml").read_bytes()
+    refused(with_room(cli, len(before))("config", "set", "llm.model", "large"), "could not be written")
+    assert [each.read_bytes() for each in cli.home.iterdir()] == [before]

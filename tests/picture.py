@@ -4,7 +4,7 @@ import io
 
 from rich.console import Console
 
-from incidentmind.views.report import report_screen
+from incidentmind.views.report import closing, findings
 from incidentmind.workflows.demo import play
 from tests.conftest import ROOT
 
@@ -13,7 +13,7 @@ COLUMNS = 132
 if __name__ == "__main__":
     report = next(scene.report for scene in play() if scene.report and scene.report.decision == "recommend")
     console = Console(file=io.StringIO(), record=True, width=COLUMNS, force_terminal=True)
-    console.print(report_screen(report))
+    console.print(findings(report), closing(report))
     picture = console.export_svg(title="incidentmind investigate", unique_id="report")
     # The stock template fetches its font from the web, which a picture should not.
     start, end = picture.index("@font-face"), picture.index(".report-matrix")

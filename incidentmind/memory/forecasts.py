@@ -1,7 +1,10 @@
-"""Whether a hypothesis turned out right."""
+"""What was forecast for an incident, and whether it turned out right."""
 
+from pydantic import ValidationError
+
+from incidentmind.model.events import Confirmed, Event
 from incidentmind.model.incident import Confirmation, fold_text
-from incidentmind.model.report import Forecast, Origin
+from incidentmind.model.report import Decided, Forecast, Origin
 from incidentmind.model.words import SAME_CAUSE_OVERLAP, overlap
 
 
@@ -19,3 +22,17 @@ def was_right(forecast: Forecast, truth: Confirmation) -> bool | None:
     ):
         return True
     return False if truth.kind else None
+
+
+def last_forecast(events: list[Event]) -> Forecast | None:
+    """The last hypothesis that was put forward before anyone confirmed the cause."""
+    forecast = None
+    for event in sorted(events, key=lambda event: event.order):
+        if event.type == Confirmed.event_type:
+            try:
+                return Forecast.model_validate(forecast) if forecast else None
+            except ValidationError:
+                return None
+        if event.type == Decided.event_type:
+            forecast = event.data.get("forecast") or forecast
+    return None

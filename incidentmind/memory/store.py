@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from functools import cached_property
@@ -17,16 +17,17 @@ from incidentmind.errors import DamagedError, StorageError
 from incidentmind.memory import index
 from incidentmind.memory.database import Database
 from incidentmind.memory.fold import P, fold, insights_in, payloads, standing
+from incidentmind.memory.forecasts import last_forecast
+from incidentmind.memory.scrubbing import UNSCRUBBED, scrub
 from incidentmind.model.events import MAX_CLOCK, Erased, Event, Payload
 from incidentmind.model.incident import Incident
-from incidentmind.model.report import Decided, Forecast
+from incidentmind.model.report import Decided
 
 if TYPE_CHECKING:
     from incidentmind.memory.team.sync import Team
 
 IDS_PER_TOMBSTONE = 500  # keeps each one small enough for a team's server
 SHOWN = "shown:"  # the prefix of local keys that hold the report last shown for an incident
-_UNSCRUBBED = "unscrubbed"  # a local key, set from an erasure until its text is gone
 _AMONG = "(SELECT value FROM json_each(?))"
 
 
@@ -42,9 +43,9 @@ class Memory:
         try:
             if self.local("index") != index.INDEX_VERSION:
                 self._update_indexes()
-            if self.local(_UNSCRUBBED):
+            if self.local(UNSCRUBBED):
                 with suppress(StorageError):  # it stays due, and must not keep anyone from their history
-                    self.scrub()
+                    scrub(self.database)
         except BaseException:
             self.database.close()
             raise
@@ -132,6 +133,14 @@ class Memory:
             self._written += [event.id for event in fresh]
         return fresh
 
+    def replace(self, events: Iterable[Event]) -> None:
+        """Take these copies of events that are already here. Call it inside a transaction."""
+        for key, group in _by_incident(events).items():
+            before = self._events_of(key)
+            rows = [(event.clock, event.model_dump_json(), event.id) for event in group]
+            self.database.run_many("UPDATE events SET clock = ?, body = ? WHERE id = ?", rows)
+            self._reindex(key, before, self._events_of(key))
+
     def erase(self, ids: Sequence[str]) -> None:
         """Delete these events for good, here and for the team. `scrub` then removes what is left of their text."""
         batches = (ids[start : start + IDS_PER_TOMBSTONE] for start in range(0, len(ids), IDS_PER_TOMBSTONE))
@@ -178,11 +187,6 @@ class Memory:
         )
         return list(payloads(standing(map(self._parse, bodies)), kind))
 
-    def all_events(self, after: int = 0) -> Iterator[tuple[int, Event]]:
-        """Every event with its place in this file, in order of arrival."""
-        for seq, body in self.database.stream("SELECT seq, body FROM events WHERE seq > ? ORDER BY seq", after):
-            yield seq, self._parse(body)
-
     def incident(self, incident: str) -> Incident | None:
         return next(iter(self.incidents([incident])), None)
 
@@ -196,24 +200,6 @@ class Memory:
 
     def decisions(self, incident: str) -> list[tuple[Event, Decided]]:
         return list(payloads(self.events(incident), Decided))
-
-    def scrub(self) -> None:
-        """After an erasure, remove what is left of its text. Call it outside any transaction."""
-        try:
-            erasure = json.dumps(self.local(_UNSCRUBBED))
-            self.database.run("INSERT INTO entry_words (entry_words) VALUES ('rebuild')")
-            self.database.scrub()
-            # Another process may have erased more in the meantime, and that stays due.
-            self.database.run("DELETE FROM local WHERE key = ? AND value = ?", _UNSCRUBBED, erasure)
-            is_gone = self.database.empty_wal()
-        except StorageError as error:
-            message = f"The incidents are erased, but traces of their text may remain. {error.message}"
-            raise StorageError(message, "The next command that can write removes them.") from error
-        if not is_gone:
-            raise StorageError(
-                "The incidents are erased, but another process keeps their text in the write-ahead log.",
-                "It goes when that process ends.",
-            )
 
     def rebuild(self) -> None:
         """Make every index again from the log."""
@@ -259,7 +245,7 @@ class Memory:
         before = {key: self._events_of(key) for key in keys}
         self.database.run(f"DELETE FROM citations WHERE event IN (SELECT id FROM events WHERE {doomed})", among)
         if self.database.run(f"DELETE FROM events WHERE {doomed}", among):
-            self.set_local(_UNSCRUBBED, os.urandom(6).hex())
+            self.set_local(UNSCRUBBED, os.urandom(6).hex())
         for key, events in before.items():
             self._reindex(key, events, self._events_of(key))
         gone = json.dumps([key for key in keys if key and not self._events_of(key)])
@@ -275,7 +261,7 @@ class Memory:
             entries = [index.insight_entry(insight) for insight in insights_in(standing(after))]
             index.replace_entries(self.database, "", entries)
         else:
-            index.reindex(self.database, key, fold(before), fold(after), _forecast(after))
+            index.reindex(self.database, key, fold(before), fold(after), last_forecast(after))
 
     def _events_of(self, key: str | None) -> list[Event]:
         return [self._parse(body) for body in self.database.column("SELECT body FROM events WHERE incident IS ?", key)]
@@ -296,17 +282,3 @@ def _by_incident(events: Iterable[Event]) -> dict[str | None, list[Event]]:
     for event in events:
         groups[_key(event)].append(event)
     return groups
-
-
-def _forecast(events: list[Event]) -> Forecast | None:
-    """The last hypothesis that was put forward before anyone confirmed the cause."""
-    forecast = None
-    for event in sorted(events, key=lambda event: event.order):
-        if event.type == "confirmed":
-            try:
-                return Forecast.model_validate(forecast) if forecast else None
-            except ValidationError:
-                return None
-        if event.type == Decided.event_type:
-            forecast = event.data.get("forecast") or forecast
-    return None

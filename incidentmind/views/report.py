@@ -37,10 +37,6 @@ _SOURCES = {
 }
 
 
-def report_screen(report: Report, workspace: str | None = None) -> RenderableType:
-    return Group(findings(report), closing(report, workspace))
-
-
 def findings(report: Report) -> RenderableType:
     """All that is known before a language model is asked."""
     parts = [verdict(report), Beside(current_evidence(report), historical_memory(report))]

@@ -9,6 +9,7 @@ from incidentmind.learning.places import without_place
 from incidentmind.learning.review import Review
 from incidentmind.memory.fold import standing
 from incidentmind.memory.lookup import find_incident, ids_starting_with
+from incidentmind.memory.scrubbing import scrub
 from incidentmind.memory.store import Memory, key_of
 from incidentmind.model.events import Confirmed, Linked, Tried, Withdrawn
 from incidentmind.model.insight import Lesson
@@ -71,7 +72,7 @@ def reset(memory: Memory, preview: ResetReceipt) -> ResetReceipt:
     with memory.transaction():
         ids = memory.derived_from(preview.incidents)
         memory.erase(ids)
-    memory.scrub()
+    scrub(memory.database)
     return preview.model_copy(update={"erased": True, "events": len(ids)})
 
 

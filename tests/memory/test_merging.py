@@ -65,7 +65,7 @@ def deliver(memory, events, chance):
 
 
 def state(memory):
-    log = sorted(event.model_dump_json() for _, event in memory.all_events())
+    log = sorted(memory.database.column("SELECT body FROM events"))
     return log, memory.incidents(INCIDENTS), memory.notes(Linked), indexes(memory)
 
 

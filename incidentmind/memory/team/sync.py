@@ -7,6 +7,7 @@ from functools import cached_property
 
 from incidentmind.config.context import Context
 from incidentmind.errors import ServiceError, StorageError
+from incidentmind.memory.scrubbing import scrub
 from incidentmind.memory.store import Memory
 from incidentmind.memory.team.client import Bank, Pace, Window, address_of, identity_of
 from incidentmind.memory.team.ledger import Ledger
@@ -189,7 +190,7 @@ class Team:
         finally:
             if pull.has_erased:
                 try:
-                    self.memory.scrub()
+                    scrub(self.memory.database)
                 except StorageError as error:
                     self._warnings.append(str(error))
 

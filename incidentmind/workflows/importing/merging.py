@@ -9,6 +9,7 @@ from pydantic import Field
 
 from incidentmind.evidence.documents import quoted
 from incidentmind.memory.fold import payloads, standing
+from incidentmind.memory.scrubbing import scrub
 from incidentmind.memory.store import Memory, key_of
 from incidentmind.model.base import Record
 from incidentmind.model.events import Confirmed, Erased, Event, Opened
@@ -60,7 +61,7 @@ def bring_in(
             memory.merge(event for trail in batch for event in trail)
             advance(len(batch))
     if is_erasing and not dry_run:
-        memory.scrub()
+        scrub(memory.database)
     for notes, also, what in ((renamed, "So too", "other row"), (dropped, "Also left out", "other lesson")):
         if notes:
             receipt.warnings.append(notes[0] + (f" {also}: {counted(len(notes) - 1, what)}." if notes[1:] else ""))

@@ -187,7 +187,7 @@ def test_documents_that_turn_up_late_or_share_a_stamp_or_vanish_are_all_noticed(
         with Memory.open(context) as memory:
             assert memory.team.pulled.status == "ok"
             memory.team.push()
-            assert len(list(memory.all_events())) == len(server.stored) == written
+            assert memory.database.value("SELECT count(*) FROM events") == len(server.stored) == written
 
 
 def test_the_python_api_shares_as_the_command_does(engineer, monkeypatch):

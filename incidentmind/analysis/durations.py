@@ -22,6 +22,7 @@ class Timing(NamedTuple):
     minutes: float
     expected: float | None
     first_try: bool  # no time went on fixes that failed
+    wasted: float = 0.0  # the minutes that did, by the record's own clock
 
     @property
     def miss(self) -> int:
@@ -38,7 +39,7 @@ def time_to_fix(applicable: Sequence[Precedent], fixes: Sequence[Fix]) -> Eta | 
         return None
     # Whoever follows the advice is spared the fixes that failed last time, though the worst case keeps them.
     usual = current([each for each in known if each.first_try and resolved] or known)
-    middle = median(each.minutes for each in usual)
+    middle = median(each.minutes - (each.wasted if resolved else 0) for each in usual)
     overruns = [each.minutes / each.expected for each in usual[MISSES_IN_A_ROW:] if each.expected]
     tails = (_tail([each.minutes for each in current(known)]), middle * _tail(overruns or [1.0]))
     return Eta(p50=round(middle, 3), p90=round(max(*tails, middle * (1 + ONE_SAMPLE_SPREAD / len(usual))), 3))
@@ -73,4 +74,9 @@ def _timing(incident: Incident) -> Timing | None:
     told = [(each.minutes, each.expected_minutes) for each in incident.confirmations]
     told += [(each.minutes, None) for each in incident.outcomes if each.confirmed]
     first_try = not incident.failures
-    return next((Timing(minutes, expected, first_try) for minutes, expected in told if minutes is not None), None)
+    spent = max(((each.time - incident.opened_at).total_seconds() / 60 for each in incident.failures), default=0.0)
+    for minutes, expected in told:
+        if minutes is not None:
+            # A failure that was written down after the incident says nothing of when it happened.
+            return Timing(minutes, expected, first_try, spent if 0 < spent < minutes else 0.0)
+    return None

@@ -23,6 +23,7 @@ PEER_DISCOUNT = 0.3
 ALERT_WEIGHT = 0.6
 GENERIC_ALERT_WEIGHT = 0.05
 AT_LIMIT_WEIGHT = 0.7
+STILL_SHARE = 0.95  # of its level now, for a metric that was as full before
 LARGEST_SHIFT_WEIGHT = 0.8
 CLEAR_SHIFT = 10.0  # a score from which a shift is beyond doubt
 HUGE_SHIFT = 200.0
@@ -118,7 +119,11 @@ def _weight(pattern: Pattern, loudest: int) -> float:
 def _metric_facts(metrics: list[Metric], service: str | None) -> list[Fact]:
     sizes = [(_size(metric), metric) for metric in metrics if metric.score]
     largest = max([math.log1p(CLEAR_SHIFT), *(size for size, _ in sizes)])
-    changes = [(AT_LIMIT_WEIGHT, "at its limit", metric) for metric in metrics if metric.limit is not None]
+    changes = [
+        (_at_limit_weight(metric, bool(sizes)), "at its limit", metric)
+        for metric in metrics
+        if metric.limit is not None
+    ]
     changes += [(LARGEST_SHIFT_WEIGHT * size / largest, "up" if each.rose else "down", each) for size, each in sizes]
     return [
         Fact(
@@ -130,6 +135,12 @@ def _metric_facts(metrics: list[Metric], service: str | None) -> list[Fact]:
         )
         for weight, change, metric in sorted(changes, key=lambda change: -change[0])[:MAX_METRIC_FACTS]
     ]
+
+
+def _at_limit_weight(metric: Metric, others_moved: bool) -> float:
+    """What was just as full while all was well is a condition of the incident, and hardly a symptom of it."""
+    was_full = metric.before is not None and not metric.score and metric.before >= STILL_SHARE * metric.now
+    return AT_LIMIT_WEIGHT * (ALREADY_THERE if was_full and others_moved else 1.0)
 
 
 def _size(metric: Metric) -> float:

@@ -9,6 +9,7 @@ from incidentmind.learning.freshness import stale_warning
 from incidentmind.learning.genomes import Experience, derive_genome
 from incidentmind.learning.knowledge import FixNames, Knowledge, amount_of
 from incidentmind.learning.places import without_place
+from incidentmind.learning.profiles import CLEARLY_BEHIND, behind_the_likeliest
 from incidentmind.learning.reasons import failures_told, what_carries_over
 from incidentmind.learning.transfer import Verdict, judge_transfer
 from incidentmind.model.boundary import Transfer
@@ -45,6 +46,7 @@ class Advice:
         self._knowledge = knowledge
         self._rules = [*rules, self._constraint]
         self._offers: list[_Offer] = []
+        self._behind = behind_the_likeliest(precedents, today)
         for history in histories(precedents, today, self.names):
             self._weigh(history, derive_genome(history, knowledge.revisions))
 
@@ -128,10 +130,15 @@ class Advice:
     def _offer(self, history: list[Experience], genome: Genome, verdict: Verdict) -> _Offer:
         successes = [each for each in history if not each.outcome.failed]
         failures = [each for each in history if each.outcome.failed]
-        transfer = verdict.transfer if any(each.is_proof for each in successes) else Transfer.PARTIAL
+        # The fixes follow the diagnosis: one that has cured only a look-alike comes after this cause's own.
+        behind = min(self._behind.get(each.incident.id, 0.0) for each in successes)
+        is_proven = any(each.is_proof for each in successes) and behind < CLEARLY_BEHIND
+        transfer = verdict.transfer if is_proven else Transfer.PARTIAL
         is_whole = transfer is Transfer.TRANSFERABLE
         notes = list(verdict.notes)
-        if not is_whole:
+        if behind >= CLEARLY_BEHIND:
+            notes.append("It worked on another kind of fault than the one that today is most like.")
+        elif not is_whole:
             # What holds the fix back comes first.
             at = len(notes) if verdict.transfer is Transfer.PARTIAL else 0
             notes.insert(at, what_carries_over(successes, self.today.signature))
@@ -156,7 +163,8 @@ class Advice:
         closeness = max(each.precedent.closeness for each in successes)
         likeness = max(_likeness(each, self.today.conditions) for each in successes)
         # Rounded, so that among incidents that match about as well, the better record leads.
-        return _Offer((tier, -round(closeness * 5), -round(likeness * 4), -genome.confidence, -closeness), fix)
+        order = tier, behind > 0, -round(closeness * 5), -round(likeness * 4), -genome.confidence, -closeness
+        return _Offer(order, fix)
 
     def _doubts(self, history: list[Experience], genome: Genome) -> list[str]:
         """Where today is a scenario in which a challenge found nothing behind the fix."""

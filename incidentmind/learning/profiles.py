@@ -10,6 +10,7 @@ from incidentmind.model.words import SAME_CAUSE_OVERLAP, overlap
 from incidentmind.rules.applicability import Precedent, Today
 
 FURTHER_INCIDENTS = (1.0, 0.5, 0.25)
+CLEARLY_BEHIND = 0.03  # in fit
 
 
 class Profile(NamedTuple):
@@ -35,6 +36,17 @@ def profiles_of(applicable: Sequence[Precedent], today: Today) -> list[Profile]:
         fit = sum(share * each.score for share, each in shares) / sum(share for share, _ in shares)
         profiles.append(Profile(precedents, closest.confirmations[0], counterpart(closest, today), fit))
     return sorted(profiles, key=lambda profile: -profile.fit)
+
+
+def behind_the_likeliest(precedents: Sequence[Precedent], today: Today) -> dict[str, float]:
+    """For each incident confirmed as another kind of fault than the likeliest: how much worse that kind fits."""
+    profiles = profiles_of([each for each in precedents if each.weight and each.incident.confirmation], today)
+    return {
+        each.incident.id: profiles[0].fit - profile.fit
+        for profile in profiles[1:]
+        if profile.confirmation.kind and profiles[0].confirmation.kind
+        for each in profile.precedents
+    }
 
 
 def _is_reworded(one: Confirmation, other: Confirmation) -> bool:

@@ -56,7 +56,7 @@ class Database:
             if path is not None and not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
                 path.touch(mode=0o600)
-            inode = path and path.stat().st_ino
+            inode = path.stat().st_ino if path else None
             self._connection = sqlite3.connect(path or ":memory:", timeout=BUSY_SECONDS, isolation_level=None)
             try:
                 self._prepare(inode)

@@ -120,3 +120,20 @@ def test_one_failed_fix_in_two_wordings_does_not_put_the_cause_in_doubt(cli):
     cli.json("mark-failed", "A", "restart checkout")
     cli.json("mark-failed", "A", "bounced the pods")
     assert cli.investigate("A")["warnings"] == []
+
+
+def test_the_fix_of_a_fault_that_fits_less_comes_after_that_of_the_likeliest(cli):
+    def look(incident, *errors):
+        return cli.json("investigate", "--id", incident, "--logs", steady_log(cli, incident, REDIS_POOL, *errors))
+
+    for incident in "ABC":
+        look(incident)
+        cli.json("confirm", incident, "--cause", "a rush", "--kind", "surge", "--fix", "throttle the partner")
+    look("D", "borrowed handle was never returned")
+    cli.json("confirm", "D", "--cause", "a leak", "--kind", "leak", "--fix", "roll back orders")
+    report = look("E", "borrowed handle was never returned")
+    assert {past["applicability"] for past in report["memory"]["incidents"]} == {"high"}
+    assert [(fix["text"], fix["transfer"]) for fix in report["fixes"][:2]] == [
+        ("roll back orders", "transferable"),
+        ("throttle the partner", "partial"),
+    ]

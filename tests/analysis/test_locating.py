@@ -121,3 +121,10 @@ def test_memory_learns_which_complaint_points_at_the_culprit(cli):
     assert suspect("A", "cart") == "audit"
     cli.json("confirm", "A", "--cause", "pool exhausted", "--culprit", "cart")
     assert suspect("B", "search") == "search"
+
+
+def test_what_was_just_as_full_before_does_not_outweigh_what_changed(cli):
+    columns = {"db.connections_used": (98, 98), "db.connections_max": (100, 100), "api.cpu": (20, 32)}
+    report = look(cli, columns, alert="Requests are degraded")
+    assert [metric["service"] for metric in report["evidence"]["metrics"] if metric["limit"]] == ["db"]
+    assert report["suspects"][0]["service"] == "api"

@@ -1,4 +1,13 @@
+import os
+from dataclasses import replace
+from datetime import timedelta
+
 import pytest
+
+from incidentmind.config.context import Context
+from incidentmind.memory.store import Memory
+from incidentmind.model.events import Result
+from incidentmind.workflows.feedback import record_outcome
 
 FIX = "restart checkout"
 
@@ -41,3 +50,13 @@ def test_with_no_minutes_given_a_verified_run_supplies_the_time(cli, shop):
     cli.investigate("INC-1")
     cli.json("apply", "INC-1", "restart", "--yes")
     assert 0 < cli.json("confirm", "INC-1", "--cause", "pool")["minutes"] < 5
+
+
+def test_where_no_precedent_went_smoothly_the_time_on_failed_fixes_is_taken_off(cli):
+    cli.investigate("A")
+    with Memory.open(Context.load(os.environ)) as memory:
+        began = memory.incident("A").opened_at
+        memory.context = replace(memory.context, clock=lambda: began + timedelta(minutes=20))
+        record_outcome(memory, "A", "scale up checkout", Result.FAILED)
+    cli.json("confirm", "A", "--cause", "pool", "--fix", FIX, "--minutes", 25)
+    assert eta(cli)["p50"] == 5

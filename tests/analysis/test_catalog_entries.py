@@ -69,3 +69,8 @@ def test_a_mistake_names_the_file_the_entry_and_the_key(tmp_path, content, messa
     with pytest.raises(ConfigError, match=r"ours\.toml") as raised:
         Catalog.load(tmp_path)
     assert message in raised.value.message
+
+
+def test_a_clients_name_for_redis_being_full_is_not_the_clients_own_memory():
+    line = "OutOfMemoryError: command not allowed when used memory > 'maxmemory'."
+    assert kinds(CATALOG, line)[0] == "redis-maxmemory"

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,6 +16,11 @@ SAMPLES = ROOT / "sample_incidents"
 
 REDIS_POOL = "redis.clients.jedis.exceptions.JedisExhaustedPoolException: Could not get a resource from the pool"
 EXPIRED_CERTIFICATE = "x509: certificate has expired or is not yet valid"
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C and passes that on, so the programs that tests start would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass

@@ -23,9 +23,9 @@ def test_requests_keep_the_base_urls_query_name_the_program_and_share_a_connecti
 
 @pytest.mark.parametrize("fault", ["stall", "drip", "drip headers"])
 def test_a_slow_server_cannot_outlast_the_deadline(fault):
-    with ScriptedServer(Answer(fault=fault)) as server, Service("It", server.url) as service:
-        with pytest.raises(DeadlineError, match=r"within 0\.3 s"):
-            service.request("GET", "", Deadline(0.3))
+    late = pytest.raises(DeadlineError, match=r"within 0\.3 s")
+    with ScriptedServer(Answer(fault=fault)) as server, Service("It", server.url) as service, late:
+        service.request("GET", "", Deadline(0.3))
 
 
 def test_a_slow_name_look_up_cannot_outlast_the_deadline(monkeypatch):

@@ -1,6 +1,7 @@
 """Service names: when two are the same service, and how to swap one for another in a text."""
 
 import re
+from functools import lru_cache
 
 from incidentmind.rules.actions.vocabulary import SETTING_WORDS
 
@@ -28,12 +29,14 @@ def squash(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
+@lru_cache(maxsize=4096)
 def names_service(target: str, service: str) -> bool:
     """`checkout` names `checkout-api` and `checkoutservice`, but not `checkout-db`."""
     short, long = sorted((squash(workload_of(target)), squash(workload_of(service))), key=len)
     return bool(short) and long.startswith(short) and long[len(short) :] in ("", *PLAIN_SUFFIXES)
 
 
+@lru_cache(maxsize=1024)
 def retarget(text: str, old: str, new: str) -> str:
     """The text with every name of the service `old` replaced by `new`."""
     if not squash(old):

@@ -1,15 +1,10 @@
 """Times, lists of names and commands, as people type them. Sources, actions and policy all read them this way."""
 
 import re
-import shutil
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
-
-from incidentmind.config.context import Context
 
 UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 # Each would reach the program as one more argument, and a check that ignored it would pass without checking.
@@ -56,14 +51,3 @@ def is_pattern(name: str) -> bool:
 
 def matches(name: str, pattern: str) -> bool:
     return fnmatchcase(name.casefold(), pattern.casefold())
-
-
-def with_home(command: Sequence[str]) -> list[str]:
-    return [str(Path.home()) + word[1:] if word.startswith("~/") else word for word in command]
-
-
-def can_start(command: Sequence[str], context: Context) -> bool:
-    program = with_home(command)[0]
-    if "/" in program:
-        program = str(context.home.config_folder.absolute() / program)
-    return shutil.which(program, path=context.environ.get("PATH")) is not None

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 
 from incidentmind.config.actions import ActionSettings
 from incidentmind.config.context import Context
-from incidentmind.config.values import with_home
+from incidentmind.config.programs import how_it_ended, start, with_home
 from incidentmind.evidence.redaction import redact
 from incidentmind.model.words import shorten
 
@@ -50,8 +50,7 @@ def run(command: Sequence[str], limit: float, context: Context) -> Ran:
         return Ran(False, f"{program} could not be started: {error.strerror}")
     if code is None:
         return Ran(False, f"{program} was stopped at its limit of {limit:g} s", said, timed_out=True)
-    ended = f"exited with {code}" if code >= 0 else f"was ended by signal {-code}"
-    return Ran(code == 0, f"{program} {ended}", said)
+    return Ran(code == 0, f"{program} {how_it_ended(code)}", said)
 
 
 def verify(command: Sequence[str], action: ActionSettings, context: Context) -> Ran:
@@ -80,15 +79,7 @@ def _pause_towards(deadline: float) -> bool:
 
 
 def _exit_code(command: Sequence[str], limit: float, context: Context, output: IO[bytes]) -> int | None:
-    process = subprocess.Popen(
-        with_home(command),
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=subprocess.STDOUT,
-        cwd=context.home.config_folder,
-        env=context.environ,
-        start_new_session=True,  # it cannot prompt, and all that it starts can be stopped together
-    )
+    process = start(with_home(command), context, output, subprocess.STDOUT)
     try:
         return process.wait(limit)
     except subprocess.TimeoutExpired:
@@ -102,8 +93,8 @@ def _exit_code(command: Sequence[str], limit: float, context: Context, output: I
 
 
 def _last_lines(output: IO[bytes]) -> str:
-    start = output.seek(max(0, output.seek(0, os.SEEK_END) - READ_BYTES))
+    offset = output.seek(max(0, output.seek(0, os.SEEK_END) - READ_BYTES))
     tail = output.read(READ_BYTES).decode(errors="replace").replace("\r", "\n")
     # Half a line may hold half a secret, which masking would not know.
-    lines = redact(tail.partition("\n")[2] if start else tail).split("\n")
+    lines = redact(tail.partition("\n")[2] if offset else tail).split("\n")
     return "\n".join(shorten(line, LINE_LENGTH) for line in [*filter(str.strip, lines)][-KEPT_LINES:])

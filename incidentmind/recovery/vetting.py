@@ -6,7 +6,7 @@ from typing import NamedTuple
 from incidentmind.analysis.governed import stricter
 from incidentmind.config.actions import ENV, SERVICE
 from incidentmind.config.file import suggestion
-from incidentmind.config.values import can_start
+from incidentmind.config.programs import can_start
 from incidentmind.errors import ConfigError, InputError, NotFoundError
 from incidentmind.evidence.redaction import redact
 from incidentmind.learning.knowledge import amount_of

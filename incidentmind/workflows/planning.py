@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from incidentmind.config.context import Context
-from incidentmind.config.values import can_start
+from incidentmind.config.programs import can_start
 from incidentmind.errors import ConfigError, IncidentMindError, StorageError
 from incidentmind.evidence import typed
 from incidentmind.memory.fold import payloads

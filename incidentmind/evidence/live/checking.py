@@ -4,8 +4,8 @@ import threading
 from functools import partial
 
 from incidentmind.config.context import Context
+from incidentmind.config.programs import can_start
 from incidentmind.config.sources import Command, Query, sources_in
-from incidentmind.config.values import can_start
 from incidentmind.errors import ConfigError, ServiceError
 from incidentmind.evidence.documents import quoted
 from incidentmind.evidence.live.commands import arguments_of

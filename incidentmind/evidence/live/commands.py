@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from incidentmind.config.context import Context
+from incidentmind.config.programs import how_it_ended, start, with_home
 from incidentmind.config.sources import Command
-from incidentmind.config.values import with_home
 from incidentmind.errors import InputError, ServiceError
 from incidentmind.evidence.documents import quoted
 from incidentmind.evidence.live.placeholders import filled_command
@@ -76,15 +76,7 @@ def run_command(name: str, source: Command, subject: Subject, context: Context, 
 
 def _started(arguments: list[str], source: Command, context: Context) -> "subprocess.Popen[bytes]":
     try:
-        return subprocess.Popen(
-            arguments,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT if source.stderr else subprocess.PIPE,
-            cwd=context.home.config_folder,
-            env=context.environ,
-            start_new_session=True,  # it cannot prompt, and all that it starts can be ended together
-        )
+        return start(arguments, context, subprocess.PIPE, subprocess.STDOUT if source.stderr else subprocess.PIPE)
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         hint = "Give each argument as its own item of the list." if " " in arguments[0] else None
@@ -129,7 +121,7 @@ def _failure(program: str, source: Command, code: int | None, is_cut: bool, comp
         return ServiceError(f"{program} did not finish within {source.timeout:g} s.", hint)
     if code not in source.ok_exits:
         said = redact(complaints[-COMPLAINT_BYTES:].decode(errors="replace")).strip().rpartition("\n")[2]
-        ended = f"exited with {code}" if code >= 0 else f"was ended by signal {-code}"
+        ended = how_it_ended(code)
         return ServiceError(f"{program} {ended}: {quoted(said, COMPLAINT_CHARS)}." if said else f"{program} {ended}.")
     if is_cut:
         hint = "Ask it for less, or raise the source's max_mb."

@@ -1,7 +1,8 @@
 """Reading and writing config.toml, and laying the environment over it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -44,23 +45,28 @@ def read_table(path: Path) -> Table:
         raise ConfigError(f"{path}: not valid TOML: {error}.") from error
 
 
-def write_table(path: Path, table: Table) -> None:
-    """All or nothing: a crash leaves the old file."""
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft, readable by its owner alone, that takes the file's place once written. A crash leaves the old file."""
     import tempfile
 
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.touch(mode=0o600)
+        yield draft
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+
+
+def write_table(path: Path, table: Table) -> None:
     import tomli_w
 
     path = path.resolve()
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.touch(mode=0o600)
-            with draft.open("wb") as file:
-                tomli_w.dump(table, file)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+        with replacing(path) as draft, draft.open("wb") as file:
+            tomli_w.dump(table, file)
     except OSError as error:
         raise StorageError(f"{path} could not be written: {error.strerror}.") from error
 

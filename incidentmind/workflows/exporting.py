@@ -4,13 +4,12 @@ import csv
 import gzip
 import io
 import json
-import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 
+from incidentmind.config.file import replacing
 from incidentmind.errors import InputError, StorageError
 from incidentmind.memory.store import Memory
 from incidentmind.model.base import Record
@@ -67,14 +66,9 @@ def save(memory: Memory, form: Format, output: Path) -> None:
             with output.open("wb") as stream:
                 stream.writelines(content)
             return
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            draft.touch(mode=0o600)
-            with gzip.open(draft, "wb") if target.suffix.lower() == ".gz" else draft.open("wb") as file:
-                file.writelines(content)
-            with draft.open("r+b") as written:
-                os.fsync(written.fileno())
-            draft.replace(target)
+        is_packed = target.suffix.lower() == ".gz"
+        with replacing(target) as draft, gzip.open(draft, "wb") if is_packed else draft.open("wb") as file:
+            file.writelines(content)
     except OSError as error:
         is_misnamed = isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError)
         raise (InputError if is_misnamed else StorageError)(

@@ -10,7 +10,6 @@ from incidentmind.analysis.catalog import Match
 from incidentmind.analysis.checks import check_for
 from incidentmind.analysis.doubt import cause_key, doubted_causes
 from incidentmind.learning.genomes import KNOWN_FROM, PROBABLE_FROM
-from incidentmind.learning.knowledge import FixNames
 from incidentmind.learning.places import same
 from incidentmind.learning.profiles import Profile, profiles_of
 from incidentmind.model.report import Forecast, Hypothesis, Origin
@@ -184,7 +183,7 @@ def _from_evidence(case: Case, others: list[Candidate]) -> list[Candidate]:
 
 def _after_failures(case: Case, candidates: list[Candidate]) -> list[Candidate]:
     """A cause that is in doubt goes last."""
-    names = FixNames(case.knowledge.links, case.today.service or case.today.culprit)
+    names = case.knowledge.names(case.today)
     doubted = doubted_causes(case.known, names) if case.known and case.request.use_memory else set()
     for candidate in candidates:
         if cause_key(candidate.hypothesis.cause) in doubted:

@@ -7,7 +7,7 @@ from incidentmind.learning.cautions import open_proposals, retirement
 from incidentmind.learning.experiences import histories
 from incidentmind.learning.freshness import stale_warning
 from incidentmind.learning.genomes import Experience, derive_genome
-from incidentmind.learning.knowledge import FixNames, Knowledge, amount_of
+from incidentmind.learning.knowledge import Knowledge, amount_of
 from incidentmind.learning.places import without_place
 from incidentmind.learning.profiles import CLEARLY_BEHIND, behind_the_likeliest
 from incidentmind.learning.reasons import failures_told, what_carries_over
@@ -40,7 +40,7 @@ class Advice:
         self, today: Today, precedents: Sequence[Precedent], knowledge: Knowledge, rules: Sequence[Rule] = ()
     ) -> None:
         self.today = today
-        self.names = FixNames(knowledge.links, today.service or today.culprit)
+        self.names = knowledge.names(today)
         self.genomes: list[Genome] = []
         self.skipped: list[Skipped] = []
         self._knowledge = knowledge

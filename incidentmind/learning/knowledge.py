@@ -13,6 +13,7 @@ from incidentmind.model.events import Linked
 from incidentmind.model.insight import Insight
 from incidentmind.model.skill import Revised
 from incidentmind.rules.actions import parse_fix
+from incidentmind.rules.applicability import Today
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Knowledge:
             challenges=[challenge for _, challenge in memory.notes(Challenged)],
             calendar=Calendar(memory.context.clock(), memory.context.settings.skills.stale_days),
         )
+
+    def names(self, today: Today) -> "FixNames":
+        return FixNames(self.links, today.service or today.culprit)
 
     def last_challenge(self, skill_ids: Collection[str]) -> Challenged | None:
         return next((each for each in reversed(self.challenges) if each.concerns(skill_ids)), None)

@@ -164,7 +164,7 @@ def confirm(
         before = find_incident(memory, incident)
         review, shown = Review(memory, before), last_shown(memory, before.id)
         named = [without_place(fix_named(memory, before, fix)) for fix in fixes]
-        names = FixNames(review.knowledge.links, review.today.service or review.today.culprit)
+        names = review.knowledge.names(review.today)
         confirmed.fixes = list(dict.fromkeys(named or _marked_working(before, names, memory.context.author)))
         _complete(confirmed, before, names)
         confirmed.expected_minutes = shown.expected_minutes if shown else None
